@@ -1,0 +1,3 @@
+from laya_runtime.errors import InputError, LayaError
+
+__all__ = ["InputError", "LayaError"]

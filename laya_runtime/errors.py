@@ -1,0 +1,21 @@
+"""The errors this project raises on purpose. Each message names the cause and the way out."""
+
+
+class LayaError(Exception):
+    """Anything a person can put right: the apps show it without a traceback."""
+
+
+class InputError(LayaError, ValueError):
+    """A state, question, option or file that cannot be used as given."""
+
+
+class CheckpointError(LayaError, ValueError):
+    """A checkpoint that is missing, damaged or of a kind this runtime cannot run."""
+
+
+class DownloadError(LayaError, OSError):
+    """A checkpoint that could not be fetched from the Hub."""
+
+
+class InferenceError(LayaError, RuntimeError):
+    """A forward pass that failed or gave non-finite numbers."""

@@ -1,0 +1,1 @@
+"""The Laya workbench. Its public surface is the `laya-tui` command."""

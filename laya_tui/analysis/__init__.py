@@ -1,0 +1,1 @@
+"""Lint, stability, sensitivity and evaluation, as plain functions."""

@@ -1,0 +1,1 @@
+"""The document, its storage and the inference thread. No Textual here."""
