@@ -1,0 +1,1 @@
+"""Which checkpoint should answer: language evidence, the decision and the resident models."""
