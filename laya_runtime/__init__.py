@@ -1,3 +1,49 @@
-from laya_runtime.errors import InputError, LayaError
+"""Run Laya checkpoints on MLX or ONNX Runtime. `__all__` is the whole public surface."""
 
-__all__ = ["InputError", "LayaError"]
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from laya_runtime.email import clean_email_body, email_state
+from laya_runtime.errors import CheckpointError, DownloadError, InferenceError, InputError, LayaError
+from laya_runtime.presets import (
+    email_questions,
+    guard_questions,
+    moderation_questions,
+    router_questions,
+    triage_questions,
+)
+from laya_runtime.routing.decision import RouteDecision
+from laya_runtime.routing.language import detect_language, detect_script, is_english
+from laya_runtime.routing.router import Router
+
+if TYPE_CHECKING:
+    from laya_runtime.agent import Agent, load
+
+__all__ = [
+    "Agent",
+    "CheckpointError",
+    "DownloadError",
+    "InferenceError",
+    "InputError",
+    "LayaError",
+    "RouteDecision",
+    "Router",
+    "clean_email_body",
+    "detect_language",
+    "detect_script",
+    "email_questions",
+    "email_state",
+    "guard_questions",
+    "is_english",
+    "load",
+    "moderation_questions",
+    "router_questions",
+    "triage_questions",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that an app can paint before NumPy is imported.
+    if name in ("Agent", "load"):
+        return getattr(import_module("laya_runtime.agent"), name)
+    raise AttributeError(f"module 'laya_runtime' has no attribute {name!r}")

@@ -1,0 +1,156 @@
+"""A checkpoint's two config files as one checked value. Their quirks live here."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from laya_runtime.errors import CheckpointError
+from laya_runtime.questions import TYPES, QuestionType
+
+TEMPERATURE_RANGE = (0.5, 5.0)
+_MAX_LAYERS = 1_000
+
+
+@dataclass(frozen=True)
+class Layer:
+    rope_base: float
+    window: int | None
+    """The greatest distance a token sees; None in a global layer."""
+
+
+@dataclass(frozen=True)
+class Temperature:
+    value: float
+    """What the logits are divided by."""
+    shipped: float
+
+    @property
+    def note(self) -> str:
+        """Why probabilities at this temperature may be miscalibrated, if they may."""
+        if self.value != self.shipped:
+            return f"clamped from {self.shipped:.2g}"
+        return "unfitted" if self.value == 1 else ""
+
+
+@dataclass(frozen=True)
+class Config:
+    vocabulary: int
+    hidden: int
+    heads: int
+    intermediate: int
+    norm_eps: float
+    layers: tuple[Layer, ...]
+    positions: int
+    head_layers: int
+    actions: int
+    max_len: int
+    head_max_len: int
+    temperatures: Mapping[str, float]
+    """By type ("noul") and by type and option count ("choice:3-5")."""
+
+    def temperature(self, type: QuestionType, options: int) -> Temperature:
+        size = "2" if options <= 2 else "3-5" if options <= 5 else "6-10" if options <= 10 else "11+"
+        shipped = self.temperatures.get(f"{type}:{size}", self.temperatures[type])
+        low, high = TEMPERATURE_RANGE
+        return Temperature(min(max(shipped, low), high) if math.isfinite(shipped) else 1.0, shipped)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise CheckpointError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise CheckpointError(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(content, dict):
+        raise CheckpointError(f"{path} must hold a JSON object.")
+    return content
+
+
+def read_config(folder: Path) -> Config:
+    agent, encoder = read_json(folder / "rl_agent_config.json"), read_json(folder / "encoder/config.json")
+    try:
+        return _config(agent, encoder)
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
+        raise CheckpointError(f"Cannot use the config in {folder}: {error}.") from None
+
+
+def _config(agent: dict[str, Any], encoder: dict[str, Any]) -> Config:
+    _require(encoder, "model_type", "modernbert", default=None)
+    _require(encoder, "hidden_activation", "gelu", default="gelu")
+    _require(encoder, "rope_scaling", None, default=None)
+    for bias in ("attention_bias", "mlp_bias", "norm_bias"):
+        _require(encoder, bias, False, default=False)
+    _require(agent, "option_layout", "sequential", default="sequential")
+
+    hidden, heads = _whole(encoder, "hidden_size"), _whole(encoder, "num_attention_heads")
+    if hidden % (2 * heads) or hidden % max(1, hidden // 64):
+        raise ValueError(f"hidden_size {hidden} does not divide evenly into attention heads")
+    by_type = agent.get("temperature", [1, 1, 1])
+    if not isinstance(by_type, list) or len(by_type) != len(TYPES):
+        raise ValueError("temperature must be a list of three numbers")
+    temperatures = dict(zip(TYPES, by_type, strict=True)) | (agent.get("temperature_by_options") or {})
+    return Config(
+        vocabulary=_whole(encoder, "vocab_size"),
+        hidden=hidden,
+        heads=heads,
+        intermediate=_whole(encoder, "intermediate_size"),
+        norm_eps=_positive(encoder, "norm_eps", 1e-5),
+        layers=_layers(encoder),
+        positions=_whole(encoder, "max_position_embeddings", 8192),
+        head_layers=_whole(agent, "head_layers", 2, least=0, most=_MAX_LAYERS),
+        actions=len(agent.get("act_costs", {})) + 1,
+        max_len=_whole(agent, "max_len", 512),
+        head_max_len=_whole(agent, "head_max_len", 192),
+        temperatures={k: float(t) if type(t) in (int, float) else math.nan for k, t in temperatures.items()},
+    )
+
+
+def _layers(encoder: dict[str, Any]) -> tuple[Layer, ...]:
+    rope = encoder.get("rope_parameters") or {}
+
+    def base(kind: str, older_key: str, default: float) -> float:
+        parameters = rope.get(kind, rope)
+        _require(parameters, "rope_type", "default", default=parameters.get("type", "default"))
+        _require(parameters, "partial_rotary_factor", 1, default=1)
+        return _positive(parameters, "rope_theta", _positive(encoder, older_key, default))
+
+    kinds = {
+        "full_attention": Layer(base("full_attention", "global_rope_theta", 160_000), None),
+        "sliding_attention": Layer(
+            base("sliding_attention", "local_rope_theta", 10_000),
+            _whole(encoder, "local_attention", 128) // 2,
+        ),
+    }
+    count = _whole(encoder, "num_hidden_layers", most=_MAX_LAYERS)
+    every = _whole(encoder, "global_attn_every_n_layers", 3)
+    names = encoder.get("layer_types") or [
+        "sliding_attention" if n % every else "full_attention" for n in range(count)
+    ]
+    if len(names) != count or not set(names) <= kinds.keys():
+        raise ValueError(f"layer_types must name {count} layers, each {' or '.join(kinds)}")
+    return tuple(kinds[name] for name in names)
+
+
+def _require(config: dict[str, Any], key: str, supported: object, default: object) -> None:
+    if (value := config.get(key, default)) != supported:
+        raise ValueError(f"{key} is {value!r}, and only {supported!r} is supported")
+
+
+def _whole(
+    config: dict[str, Any], key: str, default: int | None = None, least: int = 1, most: int = 2**24
+) -> int:
+    value = config.get(key, default)
+    if type(value) is not int or not least <= value <= most:
+        raise ValueError(f"{key} must be a whole number from {least} to {most:,}, not {value!r}")
+    return value
+
+
+def _positive(config: dict[str, Any], key: str, default: float) -> float:
+    value = config.get(key, default)
+    if type(value) not in (int, float) or not 0 < value < math.inf:
+        raise ValueError(f"{key} must be a positive number, not {value!r}")
+    return float(value)

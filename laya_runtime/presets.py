@@ -1,0 +1,50 @@
+"""The five ready-made question sets, read from their workbench files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from laya_runtime.errors import InputError
+
+PRESETS = ("triage", "email", "guard", "moderation", "router")
+
+
+def preset_path(name: str) -> Path:
+    if name not in PRESETS:
+        raise InputError(f"Unknown preset {name!r}. Use {', '.join(PRESETS)}.")
+    packaged = Path(__file__).parent / "preset_files"
+    return (packaged if packaged.is_dir() else Path(__file__).parents[1] / "presets") / f"{name}.yaml"
+
+
+def _questions(name: str) -> dict[str, Any]:
+    from ruamel.yaml import YAML
+
+    return dict(YAML(typ="safe", pure=True).load(preset_path(name))["questions"])
+
+
+def triage_questions() -> dict[str, Any]:
+    """For a support ticket in the state's `message`."""
+    return _questions("triage")
+
+
+def email_questions(categories: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """For an `email_state`. `categories`, as label: description, replaces the default ones."""
+    questions = _questions("email")
+    if categories:
+        questions["category"]["criteria"] = dict(categories)
+    return questions
+
+
+def guard_questions() -> dict[str, Any]:
+    """For a language model's input in the state's `prompt`."""
+    return _questions("guard")
+
+
+def moderation_questions() -> dict[str, Any]:
+    """For a user's `post`."""
+    return _questions("moderation")
+
+
+def router_questions() -> dict[str, Any]:
+    """For choosing a language model for a `request`."""
+    return _questions("router")
