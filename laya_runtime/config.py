@@ -12,6 +12,7 @@ from laya_runtime.questions import TYPES, QuestionType
 
 TEMPERATURE_RANGE = (0.5, 5.0)
 _MAX_LAYERS = 1_000
+_FAMILIES = {"answerdotai/ModernBERT-large": "english", "jhu-clsp/mmBERT-base": "multilingual"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Temperature:
 
 @dataclass(frozen=True)
 class Config:
+    family: str | None
+    """The published checkpoint that shares its encoder, and so its habits."""
     vocabulary: int
     hidden: int
     heads: int
@@ -94,6 +97,7 @@ def _config(agent: dict[str, Any], encoder: dict[str, Any]) -> Config:
         raise ValueError("temperature must be a list of three numbers")
     temperatures = dict(zip(TYPES, by_type, strict=True)) | (agent.get("temperature_by_options") or {})
     return Config(
+        family=_FAMILIES.get(str(agent.get("encoder"))),
         vocabulary=_whole(encoder, "vocab_size"),
         hidden=hidden,
         heads=heads,

@@ -17,9 +17,9 @@ def preset_path(name: str) -> Path:
 
 
 def _questions(name: str) -> dict[str, Any]:
-    from ruamel.yaml import YAML
+    import yaml
 
-    return dict(YAML(typ="safe", pure=True).load(preset_path(name))["questions"])
+    return dict(yaml.safe_load(preset_path(name).read_bytes())["questions"])
 
 
 def triage_questions() -> dict[str, Any]:

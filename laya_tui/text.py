@@ -5,7 +5,7 @@ import re
 from rich.cells import cell_len, set_cell_size
 
 # C0 and C1 controls, bidi controls, line separators and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -18,7 +18,7 @@ def printable(text: object, keep: str = "") -> str:
             return char
         return chr(0x2400 + ord(char)) if char < " " else "\ufffd"
 
-    return _UNSAFE.sub(picture, str(text))
+    return UNSAFE.sub(picture, str(text))
 
 
 def fit(text: object, width: int) -> str:

@@ -1,0 +1,3 @@
+from laya_tui.commands import main
+
+main()

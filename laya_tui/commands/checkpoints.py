@@ -1,0 +1,74 @@
+"""`laya-tui models`, `pull` and `convert`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from laya_runtime import download, engines, hardware, hub
+from laya_runtime.catalog import PUBLISHED, STARTER
+from laya_tui.commands import common
+from laya_tui.text import megabytes, printable
+
+
+def models(json: common.Json = False) -> None:
+    """List the checkpoints, which of them are here, and the engine in use."""
+    backend = engines.choose()
+    rows = []
+    for name in (*PUBLISHED, STARTER):
+        folder = hub.cached(name)
+        size = (
+            sum((folder / file).stat().st_size for file in download.FILES) if folder else PUBLISHED[name].size
+        )
+        rows.append((name, size, folder and str(folder)))
+    if json:
+        listed = {
+            name: {"cached": bool(folder), "bytes": size, "path": folder} for name, size, folder in rows
+        }
+        common.print_json({**vars(backend), "models": listed})
+        return
+    for name, size, path in rows:
+        place = (
+            "bundled; not Laya's weights" if name == STARTER else path or f"not here: laya-tui pull {name}"
+        )
+        print(f"{name:16}{megabytes(size):>7}  {printable(place)}")
+    print(f"\nEngine: {backend.engine}, {backend.dtype}, on {hardware.describe(backend.device)}")
+
+
+def pull(
+    names: Annotated[
+        list[str],
+        typer.Argument(help=f"{', '.join(PUBLISHED)} or a Hub id.", autocompletion=lambda: list(PUBLISHED)),
+    ],
+    subfolder: common.Subfolder = None,
+    revision: common.Revision = None,
+) -> None:
+    """Download checkpoints into the Hugging Face cache."""
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
+
+    for name in names:
+        folder = hub.cached(name, revision=revision, subfolder=subfolder)
+        if folder is None:
+            plan = download.plan(hub.source(name, revision, subfolder))
+            common.say(f"Downloading {plan.source.repo} ({megabytes(plan.size)})")
+            columns = BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn()
+            with Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
+                task = bar.add_task("", total=plan.size)
+                folder = download.download(plan, progress=lambda done: bar.update(task, completed=done))  # noqa: B023
+        print(printable(f"{name}: {folder}"))
+
+
+def convert(
+    model: Annotated[str, typer.Option(help="A name, a folder or a Hub id.")],
+    output: Annotated[Path, typer.Option(help="A folder that does not exist yet.", metavar="DIR")],
+    dtype: Annotated[str, typer.Option(help="float16, float32 or bfloat16.")] = "float16",
+    subfolder: common.Subfolder = None,
+    revision: common.Revision = None,
+) -> None:
+    """Write a checkpoint in laya-mlx's layout, in the dtype given."""
+    from laya_runtime.convert import convert
+
+    convert(model, output, dtype=dtype, revision=revision, subfolder=subfolder)
+    print(printable(output))

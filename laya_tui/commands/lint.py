@@ -1,0 +1,61 @@
+"""`laya-tui lint`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from laya_runtime import hub
+from laya_runtime.catalog import canonical
+from laya_runtime.prompt import Prompter
+from laya_tui.analysis import lint as rules
+from laya_tui.commands import common
+from laya_tui.text import printable
+from laya_tui.workbench.file_format import read_document
+from laya_tui.workbench.models import Models
+from laya_tui.workbench.reading import TextError
+
+
+def lint(
+    file: Annotated[Path, typer.Argument(help="A workbench file, or bare questions.")],
+    model: common.Model = None,
+    max_len: common.MaxLen = None,
+    head_max_len: common.HeadMaxLen = None,
+    json: common.Json = False,
+) -> None:
+    """Check questions for the known failures; exit 1 on an error. It runs and downloads no model."""
+    document = replace(
+        read_document(file), **common.given(model=model, max_len=max_len, head_max_len=head_max_len)
+    )
+    models = Models(interactive=True)
+    try:
+        decision = models.route(document, document.state)
+    except TextError:
+        decision = models.route(document, document.state_text)
+    counter, _ = models.choose(decision)
+    is_folder = not canonical(counter) and Path(counter).is_dir()  # config and tokenizer are enough
+    folder = Path(counter) if is_folder else hub.cached(counter)
+    findings = rules.lint(document, decision.model, Prompter(folder) if folder else None)
+
+    if json:
+        listed = [
+            {key: getattr(finding, key) for key in ("severity", "code", "question", "message")}
+            | {"fix": finding.fix and finding.fix.label}
+            for finding in findings
+        ]
+        common.print_json({"model": decision.model, "tokenizer": folder and counter, "findings": listed})
+    else:
+        for finding in findings:
+            fix = f" Fix: {finding.fix.label}." if finding.fix else ""
+            print(
+                printable(
+                    f"{finding.severity}: {finding.question or file}: {finding.message}{fix} [{finding.code}]"
+                )
+            )
+        print(rules.tally(findings) or "No problems found")
+    if folder is None or counter != decision.model:
+        how = f"counted with {counter}'s tokenizer" if folder else "not checked"
+        common.say(f"{decision.model} is not downloaded, so token budgets were {how}.")
+    if any(finding.severity == "error" for finding in findings):
+        raise typer.Exit(1)

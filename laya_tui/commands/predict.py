@@ -1,0 +1,81 @@
+"""`laya-tui predict`."""
+
+import sys
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from laya_runtime.catalog import STARTER
+from laya_runtime.errors import InputError
+from laya_tui import bars
+from laya_tui.commands import common
+from laya_tui.text import printable
+from laya_tui.workbench.models import Models
+from laya_tui.workbench.reading import TextError
+from laya_tui.workbench.run import Run, result, run_document
+
+
+def predict(
+    state: common.StateText = None,
+    state_file: common.StateFile = None,
+    questions: common.QuestionsFile = None,
+    preset: common.Preset = None,
+    text: Annotated[
+        bool, typer.Option("--text", help="Read the state as text even if it looks like JSON.")
+    ] = False,
+    json: common.Json = False,
+    model: common.Model = None,
+    engine: common.Engine = None,
+    dtype: common.Dtype = None,
+    device: common.Device = None,
+    batch_size: common.BatchSize = None,
+    subfolder: common.Subfolder = None,
+    revision: common.Revision = None,
+    max_len: common.MaxLen = None,
+    head_max_len: common.HeadMaxLen = None,
+) -> None:
+    """Answer questions about a state: bars on a terminal, JSON when piped."""
+    document = common.read_questions(questions, preset)
+    document = replace(document, **common.given(model=model, max_len=max_len, head_max_len=head_max_len))
+    document.checked_questions()
+    options = common.given(
+        engine=engine,
+        dtype=dtype,
+        device=device,
+        batch_size=batch_size,
+        subfolder=subfolder,
+        revision=revision,
+    )
+    models = Models(interactive=False, **options)
+
+    if state is None and state_file is None and (preset or not document.layout):
+        raise InputError("Give a state: --state TEXT or --state-file FILE.")
+    document = common.with_state(document, state, state_file)
+    document = replace(document, plain=document.plain or text)
+    try:
+        decision = models.route(document, document.state)
+    except TextError as error:
+        raise InputError(f"The state is not valid JSON. {error} To read it as text, add --text.") from None
+    run = run_document(models, document, decision)
+    if run.errors:
+        raise InputError(next(iter(run.errors.values())))
+    if json or not sys.stdout.isatty():
+        common.print_json(result(run.answers, decision))
+    else:
+        _draw(run)
+
+
+def _draw(run: Run) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(highlight=False)
+    width = min(console.width, 72)
+    labels = bars.label_width([answer.question for answer in run.answers], width)
+    for answer in run.answers:
+        console.print(*bars.answer_lines(answer, width, labels, bars.Palette()), "", sep="\n")
+    name = printable(run.model) + " (not Laya's weights)" * (run.model == STARTER)
+    tokens = sum(len(answer.row.ids) for answer in run.answers)
+    facts = f"{name} · {run.engine} {run.dtype} · {tokens} tokens · {run.timings.total_ms:.0f} ms"
+    console.print(Text(facts, "bright_black"))

@@ -1,0 +1,174 @@
+"""Write YAML and JSON. Rewriting a YAML text leaves alone every line whose value did not change."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from laya_tui.text import UNSAFE
+from laya_tui.workbench.reading import NUMBER, IsLabel, TextError, load, looks_like_json
+
+_OPENS_A_BLOCK = re.compile(r"[^#\n]*:( +#.*)?\s*")
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in text else None
+        odd = UNSAFE.search(text.replace("\n", "")) or text.endswith("\n\n") or text[:1] == "\n"
+        if odd or NUMBER.match(text) or text.lower() in ("true", "false", "null"):
+            style = '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def represent_items(self, items: list[Any]) -> yaml.SequenceNode:
+        short = all(isinstance(item, str | int | float) for item in items) and len(repr(items)) < 60
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, short)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(list, _Dumper.represent_items)
+
+
+def dump_yaml(value: dict[str, Any] | list[Any]) -> str:
+    """In block style at the top, so that texts can be joined."""
+    if isinstance(value, list):
+        return "".join(
+            dedent(dump_yaml({"k": [item, {}]}).partition("\n")[2]).removesuffix("- {}\n") for item in value
+        )
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=96) if value else ""
+
+
+def dump_json(value: Any, indent: int | None = 2) -> str:
+    """Readable JSON in which nothing can steer a terminal."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return UNSAFE.sub(lambda found: "\n" if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text)
+
+
+@dataclass(frozen=True)
+class Block:
+    """One entry of a mapping or list that starts in the first column."""
+
+    lead: str
+    """The comments and blank lines above it."""
+    head: str
+    body: str
+
+    @property
+    def text(self) -> str:
+        return self.lead + self.head + self.body
+
+    @property
+    def is_nested(self) -> bool:
+        return _OPENS_A_BLOCK.fullmatch(self.head) is not None
+
+
+def split(text: str, *, items: bool = False) -> tuple[list[Block], str]:
+    """A text's entries, and the comments after them. It works on text that does not parse."""
+    entries: list[tuple[str, str, list[str]]] = []
+    waiting: list[str] = []
+    for line in _lines(text if text.endswith("\n") or not text else text + "\n"):
+        if not line.strip(" \n") or line.startswith(("#", "---\n", "...\n")):
+            waiting.append(line)
+        elif entries and (line[0] in " \t" or (line[:2] in ("- ", "-\n")) != items):
+            entries[-1][2].extend([*waiting, line])
+            waiting = []
+        elif line.lstrip().startswith("#"):
+            waiting.append(line)
+        else:
+            entries.append(("".join(waiting), line, []))
+            waiting = []
+    return [Block(lead, head, "".join(body)) for lead, head, body in entries], "".join(waiting)
+
+
+def indent(text: str, width: int = 2) -> str:
+    return "".join(line if line == "\n" else " " * width + line for line in _lines(text))
+
+
+def margin(text: str) -> int:
+    return min((len(found) for found in re.findall(r"^( *)[^ #\n]", text, re.MULTILINE)), default=2)
+
+
+def dedent(text: str) -> str:
+    return re.sub(rf"(?m)^ {{0,{margin(text)}}}", "", text)
+
+
+def rewrite(text: str, new: dict[str, Any], is_label: IsLabel) -> str:
+    """`text`, changed to hold `new`, in the same syntax."""
+    if looks_like_json(text):
+        return dump_json(new) + "\n"
+    try:
+        spliced = _splice(text, load(text, is_label) or {}, new)
+        if _same(load(spliced, is_label) or {}, load(dump_yaml(new), is_label) or {}):
+            return spliced
+    except TextError:
+        pass
+    return _comments(text) + dump_yaml(new)  # an edit broke an alias, or the text is in flow style
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r".*\n|.+", text)
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Unlike ==, this minds key order and tells 1 from true."""
+    return json.dumps(one) == json.dumps(other)
+
+
+def _comments(text: str) -> str:
+    return "".join(re.findall(r"(?m)^#.*\n", text))
+
+
+def _splice(text: str, old: Any, new: Any) -> str:
+    is_list = isinstance(old, list)
+    blocks, tail = split(text, items=is_list)
+    if type(old) is not type(new) or len(blocks) != len(old):
+        return _comments(text) + dump_yaml(new)
+    # List items are matched by value, mapping entries by key; what is left over, by place: it was edited.
+    before, after = ([(json.dumps(v), v) for v in x] if is_list else list(x.items()) for x in (old, new))
+    places = {key: n for n, (key, _) in enumerate(before)}
+    wanted = {key for key, _ in after}
+    parts = []
+    for n, (key, value) in enumerate(after):
+        place = places.pop(key, n if n < len(before) and before[n][0] not in wanted else None)
+        fresh = [value] if is_list else {key: value}
+        if place is None:
+            parts.append(dump_yaml(fresh))
+        elif _same(before[place], (key, value)):
+            parts.append(blocks[place].text)
+        else:
+            parts.append(_changed(blocks[place], before[place], fresh))
+    if blocks and not new:
+        return _comments(blocks[0].lead) + tail
+    return "".join(parts) + tail if blocks else tail + "".join(parts)
+
+
+def _changed(block: Block, before: tuple[str, Any], fresh: Any) -> str:
+    if isinstance(fresh, dict) and block.is_nested:
+        ((key, value),) = fresh.items()
+        if value and isinstance(value, dict | list) and isinstance(before[1], dict | list):
+            head = dump_yaml({key: {}}).removesuffix(" {}\n") + _remark(block) + "\n"
+            body = _splice(dedent(block.body), before[1], value)
+            return block.lead + head + indent(body, margin(block.body) or 2)
+    text = dump_yaml(fresh)
+    first, _, rest = text.partition("\n")
+    if not rest or first.endswith((":", "|", "|-")):
+        return f"{block.lead}{first}{_remark(block)}\n{rest}"
+    return block.lead + _comments(_remark(block).strip() + "\n") + text
+
+
+def _remark(block: Block) -> str:
+    """The comment at the end of a block's first line: what can go without changing its value."""
+    for found in re.finditer(r" +#", block.head[:1000]):
+        try:
+            if _same(load(block.head[: found.start()] + "\n" + block.body), load(block.head + block.body)):
+                return block.head[found.start() :].rstrip()
+        except TextError:
+            continue
+    return ""
