@@ -13,7 +13,7 @@ from laya_runtime import answers, catalog, engines, hub, network
 from laya_runtime.answers import Output, Result
 from laya_runtime.config import Temperature
 from laya_runtime.errors import InferenceError, InputError
-from laya_runtime.packing import pack_inputs, packs
+from laya_runtime.packing import Pack, split
 from laya_runtime.prompt import Prompter, Row
 from laya_runtime.questions import Question, Questions, State, parse_questions
 from laya_runtime.weights import EMBEDDINGS, read_weights
@@ -49,10 +49,13 @@ class Agent:
         compile: bool = False,
         pad_to_multiple: int | None = None,
         cache_prompts: bool = False,
+        quantize: int | None = None,
     ) -> None:
         self._batch_size = _count("batch_size", batch_size)
         if pad_to_multiple is not None:
             _count("pad_to_multiple", pad_to_multiple)
+        if quantize not in (None, 8):
+            raise InputError(f"quantize must be 8 (bits) or left out, not {quantize!r}.")
         backend = engines.choose(engine, device, dtype)
         self.engine, self.device, self.dtype = backend.engine, backend.device, backend.dtype
         name = (isinstance(model, str) and catalog.canonical(model)) or os.fspath(model)
@@ -64,13 +67,8 @@ class Agent:
         weights = read_weights(folder, config)
         self._embeddings = weights[EMBEDDINGS].map()
         self._act_head = network.ActHead(weights)
-        self._engine = engines.start(
-            backend,
-            config,
-            network.parameters(config, weights),
-            compile=compile,
-            pad_to_multiple=pad_to_multiple,
-        )
+        tuning = engines.Tuning(compile, pad_to_multiple, quantize is not None)
+        self._engine = engines.start(backend, config, network.parameters(weights), tuning)
         self.weight_bytes = self._engine.weight_bytes
         self._latest = threading.local()
 
@@ -81,6 +79,11 @@ class Agent:
     def timings(self) -> Timings:
         """The stages of the calling thread's latest prediction."""
         return getattr(self._latest, "timings", Timings())
+
+    @property
+    def compiling(self) -> bool:
+        """True while the GPU meets a shape for the first time, which can be slow. Any thread may ask."""
+        return self._engine.compiling
 
     def prepare(
         self,
@@ -136,19 +139,19 @@ class Agent:
     def forward(self, rows: Sequence[Row], batch_size: int | None = None) -> list[Output]:
         """Run rows of any states and questions through the network."""
         limit = self._batch_size if batch_size is None else _count("batch_size", batch_size)
-        waiting = packs(rows, limit, self._engine.pack_tokens)
+        waiting = split(rows, limit, self._engine.pack_tokens)
         outputs: list[Output] = []
         while group := list(islice(waiting, _PACKS_AT_ONCE)):
-            ran = self._engine.run([pack_inputs(pack, self._embeddings) for pack in group])
+            ran = self._engine.run([Pack.of(pack, self._embeddings) for pack in group])
             for pack, (scores, actions) in zip(group, ran, strict=True):
                 if not (np.isfinite(scores).all() and np.isfinite(actions).all()):
                     advice = (
                         "Try dtype float32." if self.dtype == "float16" else "Its weights may be damaged."
                     )
                     raise InferenceError(f"{self.name} gave non-finite output in {self.dtype}. {advice}")
-                bounds = np.cumsum([0, *(1 + len(row.markers) for row in pack)])
-                logits = [scores[bounds[n] + 1 : bounds[n + 1], 0].tolist() for n in range(len(pack))]
-                outputs += map(Output, map(tuple, logits), self._act_head(logits, actions[bounds[:-1]]))
+                at_markers = iter(scores[len(pack) :, 0].tolist())
+                logits = [tuple(islice(at_markers, len(row.markers))) for row in pack]
+                outputs += map(Output, logits, self._act_head(logits, actions[: len(pack)]))
         return outputs
 
 

@@ -1,9 +1,9 @@
 """The forward pass, written once against the few operations that an engine supplies.
 
-Activations are [tokens, width]: rows lie end to end, and masks keep them apart.
+Activations are [tokens, width]: rows lie end to end, and `attention` keeps them apart.
 """
 
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -13,17 +13,6 @@ from laya_runtime.weights import ACT_FEATURES, EMBEDDINGS, Array, Weights
 
 T = TypeVar("T")
 _HEAD_EPS = 1e-5
-
-
-class Inputs(NamedTuple, Generic[T]):
-    embeddings: T
-    rows: T
-    """Per token, the row it belongs to."""
-    positions: T
-    """Per token, its place in its row."""
-    types: T
-    reads: T
-    """The tokens whose outputs are wanted: each row's first, then its markers."""
 
 
 class Ops(Protocol[T]):
@@ -40,78 +29,47 @@ class Ops(Protocol[T]):
     def geglu(self, x: T) -> T:
         """GELU of the first half of the columns, times the second."""
 
-    def mask(self, query_rows: T, key_rows: T, positions: T, window: int | None) -> T:
-        """Lets a query see the keys of its own row, no further away than `window`."""
-
-    def split_heads(self, x: T, parts: int, heads: int) -> list[T]:
-        """Equal groups of columns, each laid out for `attention`."""
-
-    def rope(self, qkv: T, heads: int, base: float, positions: T) -> list[T]:
-        """Like `split_heads` in three, with the queries and keys rotated."""
-
-    def attention(self, queries: T, keys: T, values: T, heads: int, mask: T) -> T: ...
+    def attention(self, qkv: T, heads: int, rope_base: float | None, window: int | None) -> T:
+        """Each token sees the tokens of its own row, no further away than `window`."""
 
 
-def parameters(config: Config, weights: Weights) -> Weights:
-    """What an engine holds. The last head layer's queries are projected apart from its keys and values."""
-    held = {
-        name: tensor
-        for name, tensor in weights.items()
-        if name not in (EMBEDDINGS, "temperature") and not name.startswith("act_head.layers.2")
-    }
-    if config.head_layers:
-        attention = f"head.layers.{config.head_layers - 1}.self_attn"
-        for kind in ("weight", "bias"):
-            joined = held.pop(f"{attention}.in_proj.{kind}")
-            held[f"{attention}.q.{kind}"] = joined.rows(0, config.hidden)
-            held[f"{attention}.kv.{kind}"] = joined.rows(config.hidden, 3 * config.hidden)
-    return held
-
-
-def _encoder(ops: Ops[T], config: Config, inputs: Inputs[T], masks: dict[int | None, T]) -> T:
+def encode(ops: Ops[T], config: Config, embeddings: T) -> T:
     eps = config.norm_eps
-    x = ops.norm(inputs.embeddings, "encoder.embeddings.norm", eps)
+    x = ops.norm(embeddings, "encoder.embeddings.norm", eps)
     for n, layer in enumerate(config.layers):
         name = f"encoder.layers.{n}"
         qkv = ops.linear(ops.norm(x, f"{name}.attn_norm", eps) if n else x, f"{name}.attn.Wqkv")
-        q, k, v = ops.rope(qkv, config.heads, layer.rope_base, inputs.positions)
-        x = ops.linear(ops.attention(q, k, v, config.heads, masks[layer.window]), f"{name}.attn.Wo", x)
+        x = ops.linear(ops.attention(qkv, config.heads, layer.rope_base, layer.window), f"{name}.attn.Wo", x)
         gated = ops.geglu(ops.linear(ops.norm(x, f"{name}.mlp_norm", eps), f"{name}.mlp.Wi"))
         x = ops.linear(gated, f"{name}.mlp.Wo", x)
     return ops.norm(x, "encoder.final_norm", eps)
 
 
-def _head(ops: Ops[T], config: Config, inputs: Inputs[T], x: T, mask: T) -> T:
-    """The states at `inputs.reads`. Nothing else is read of the last layer, so nothing else is computed."""
-    if not config.head_layers:
-        return ops.gather(x, inputs.reads)
-    heads = max(1, config.hidden // 64)
+def _head(ops: Ops[T], config: Config, x: T, reads: T) -> T:
+    """The states at `reads`. Nothing else is read of the last layer, so it is finished only there."""
     for n in range(config.head_layers):
         name = f"head.layers.{n}"
-        normed = ops.norm(x, f"{name}.norm1", _HEAD_EPS)
-        if n < config.head_layers - 1:
-            q, k, v = ops.split_heads(ops.linear(normed, f"{name}.self_attn.in_proj"), 3, heads)
-        else:
-            (q,) = ops.split_heads(
-                ops.linear(ops.gather(normed, inputs.reads), f"{name}.self_attn.q"), 1, heads
-            )
-            k, v = ops.split_heads(ops.linear(normed, f"{name}.self_attn.kv"), 2, heads)
-            mask = ops.mask(ops.gather(inputs.rows, inputs.reads), inputs.rows, inputs.positions, None)
-            x = ops.gather(x, inputs.reads)
-        x = ops.linear(ops.attention(q, k, v, heads, mask), f"{name}.self_attn.out_proj", x)
+        qkv = ops.linear(ops.norm(x, f"{name}.norm1", _HEAD_EPS), f"{name}.self_attn.in_proj")
+        mixed = ops.attention(qkv, max(1, config.hidden // 64), None, None)
+        if n == config.head_layers - 1:
+            x, mixed = ops.gather(x, reads), ops.gather(mixed, reads)
+        x = ops.linear(mixed, f"{name}.self_attn.out_proj", x)
         wide = ops.relu(ops.linear(ops.norm(x, f"{name}.norm2", _HEAD_EPS), f"{name}.linear1"))
         x = ops.linear(wide, f"{name}.linear2", x)
-    return x
+    return x if config.head_layers else ops.gather(x, reads)
 
 
-def forward(ops: Ops[T], config: Config, inputs: Inputs[T]) -> tuple[T, T]:
+def forward(ops: Ops[T], config: Config, embeddings: T, types: T, reads: T) -> tuple[T, T]:
     """At each read: the scorer's logit, and the act head's first layer without its features."""
-    windows = dict.fromkeys([None, *(layer.window for layer in config.layers)])
-    masks = {window: ops.mask(inputs.rows, inputs.rows, inputs.positions, window) for window in windows}
-    x = ops.add_embedding(_encoder(ops, config, inputs, masks), "type_emb", inputs.types)
-    x = _head(ops, config, inputs, x, masks[None])
+    x = _head(ops, config, ops.add_embedding(encode(ops, config, embeddings), "type_emb", types), reads)
     scored = ops.gelu(ops.linear(ops.norm(x, "scorer.layers.0", _HEAD_EPS), "scorer.layers.1"))
     return ops.linear(scored, "scorer.layers.3"), ops.linear(ops.pad(x, ACT_FEATURES), "act_head.layers.0")
+
+
+def parameters(weights: Weights) -> Weights:
+    """What an engine holds."""
+    on_host = (EMBEDDINGS, "temperature", "act_head.layers.2.")
+    return {name: tensor for name, tensor in weights.items() if not name.startswith(on_host)}
 
 
 class ActHead:
@@ -122,7 +80,7 @@ class ActHead:
         self._weight = weights["act_head.layers.2.weight"].read().astype(np.float64).T
         self._bias = weights["act_head.layers.2.bias"].read().astype(np.float64)
 
-    def __call__(self, logits: list[list[float]], partial: Array) -> list[float]:
+    def __call__(self, logits: list[tuple[float, ...]], partial: Array) -> list[float]:
         features = []
         for row in logits:
             p = softmax(row)

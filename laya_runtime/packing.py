@@ -1,19 +1,48 @@
 """Lay rows end to end, so that no arithmetic is spent on padding."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from dataclasses import dataclass
+from itertools import accumulate, chain
 
 import numpy as np
 
 from laya_runtime.errors import CheckpointError
-from laya_runtime.network import Inputs
 from laya_runtime.prompt import Row
 from laya_runtime.questions import TYPES
 from laya_runtime.weights import Array, as_floats
 
 
-def packs(rows: Sequence[Row], max_rows: int, max_tokens: int) -> Iterator[Sequence[Row]]:
-    """Consecutive runs of rows within both limits. A longer row is a pack of its own."""
+@dataclass(frozen=True)
+class Pack:
+    """The input of one forward pass. All but `reads` have an entry per token."""
+
+    embeddings: Array
+    starts: Array
+    """With `stops`, the span of the token's row."""
+    stops: Array
+    types: Array
+    reads: Array
+    """The tokens whose outputs are wanted: every row's first, then every row's markers."""
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], table: Array) -> "Pack":
+        lengths = [len(row.ids) for row in rows]
+        *starts, total = bounds = [0, *accumulate(lengths)]
+        try:
+            embeddings = table.take(np.fromiter(chain.from_iterable(r.ids for r in rows), np.intp, total), 0)
+        except IndexError:
+            raise CheckpointError(
+                f"The tokenizer gave id {max(max(row.ids) for row in rows)}, "
+                f"but the encoder's vocab_size is {len(table)}."
+            ) from None
+        by_row = np.array([starts, bounds[1:], [TYPES.index(row.question.type) for row in rows]], np.int32)
+        first, last, types = by_row.repeat(lengths, axis=1)
+        markers = [start + marker for start, row in zip(starts, rows, strict=True) for marker in row.markers]
+        return cls(as_floats(embeddings), first, last, types, np.array(starts + markers, np.int32))
+
+
+def split(rows: Sequence[Row], max_rows: int, max_tokens: int) -> Iterator[Sequence[Row]]:
+    """Consecutive runs of rows within both limits. A longer row is a run of its own."""
     start = tokens = 0
     for index, row in enumerate(rows):
         if index > start and (index - start == max_rows or tokens + len(row.ids) > max_tokens):
@@ -22,21 +51,3 @@ def packs(rows: Sequence[Row], max_rows: int, max_tokens: int) -> Iterator[Seque
         tokens += len(row.ids)
     if rows:
         yield rows[start:]
-
-
-def pack_inputs(pack: Sequence[Row], table: Array) -> Inputs[Array]:
-    lengths = np.array([len(row.ids) for row in pack])
-    starts = (np.cumsum(lengths) - lengths).tolist()
-    ids = np.fromiter(chain.from_iterable(row.ids for row in pack), np.intp)
-    if ids.max() >= len(table):
-        raise CheckpointError(
-            f"The tokenizer gave id {ids.max()}, but the encoder's vocab_size is {len(table)}."
-        )
-    reads = [start + place for start, row in zip(starts, pack, strict=True) for place in (0, *row.markers)]
-    return Inputs(
-        embeddings=as_floats(table[ids]),
-        rows=np.repeat(np.arange(len(pack), dtype=np.int32), lengths),
-        positions=(np.arange(len(ids)) - np.repeat(starts, lengths)).astype(np.int32),
-        types=np.repeat(np.array([TYPES.index(row.question.type) for row in pack], np.int32), lengths),
-        reads=np.array(reads, np.int32),
-    )

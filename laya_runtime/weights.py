@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -38,10 +38,6 @@ class Tensor:
     @property
     def nbytes(self) -> int:
         return self.size * STORAGE[self.dtype].itemsize
-
-    def rows(self, start: int, stop: int) -> "Tensor":
-        offset = self.offset + start * self.nbytes // self.shape[0]
-        return replace(self, offset=offset, shape=(stop - start, *self.shape[1:]))
 
     def read(self) -> Array:
         stored = np.fromfile(self.path, STORAGE[self.dtype], self.size, offset=self.offset)

@@ -10,8 +10,8 @@ from laya_runtime.errors import InputError
 
 if TYPE_CHECKING:
     from laya_runtime.config import Config
-    from laya_runtime.network import Inputs
-    from laya_runtime.weights import Array, Weights
+    from laya_runtime.packing import Pack
+    from laya_runtime.weights import Array, Tensor, Weights
 
 ENGINES = ("auto", "mlx", "onnx")
 DTYPES = ("float16", "float32", "bfloat16")
@@ -25,11 +25,19 @@ class Backend:
     dtype: str
 
 
+@dataclass(frozen=True)
+class Tuning:
+    compile: bool = False
+    pad_to_multiple: int | None = None
+    quantize: bool = False
+
+
 class Engine(Protocol):
     pack_tokens: int
     weight_bytes: int
+    compiling: bool
 
-    def run(self, packs: "Sequence[Inputs[Array]]") -> "list[tuple[Array, Array]]":
+    def run(self, packs: "Sequence[Pack]") -> "list[tuple[Array, Array]]":
         """`network.forward` for each pack, in float32. Safe from any thread."""
 
 
@@ -62,16 +70,18 @@ def choose(engine: str = "auto", device: str | None = None, dtype: str | None = 
     return Backend(engine, "gpu" if on_gpu else "cpu", dtype or ("float16" if on_gpu else "float32"))
 
 
-def start(
-    backend: Backend, config: "Config", parameters: "Weights", *, compile: bool, pad_to_multiple: int | None
-) -> Engine:
+def start(backend: Backend, config: "Config", parameters: "Weights", tuning: Tuning) -> Engine:
     if backend.engine == "onnx":
         from laya_runtime.engines.onnx import OnnxEngine
 
         return OnnxEngine(config, parameters)
     from laya_runtime.engines.mlx import MlxEngine
 
-    return MlxEngine(backend, config, parameters, compile=compile, pad_to_multiple=pad_to_multiple)
+    return MlxEngine(backend, config, parameters, tuning)
+
+
+def quantizable(name: str, tensor: "Tensor") -> bool:
+    return name.startswith(("encoder.", "head.")) and len(tensor.shape) == 2 and tensor.shape[1] % 64 == 0
 
 
 def _installed(module: str) -> bool:

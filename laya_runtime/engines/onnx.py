@@ -9,8 +9,9 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 from laya_runtime import network
 from laya_runtime.config import Config
 from laya_runtime.engines.onnx_graph import FLOAT, INT32, INT64, Graph
+from laya_runtime.engines.tiles import Tiles, tiles
 from laya_runtime.errors import InferenceError
-from laya_runtime.network import Inputs
+from laya_runtime.packing import Pack
 from laya_runtime.weights import ACT_WIDTH, Array, Weights
 
 _FAILURES = (ort_errors.Fail, ort_errors.InvalidArgument, ort_errors.RuntimeException, RuntimeError)
@@ -19,7 +20,9 @@ _FAILURES = (ort_errors.Fail, ort_errors.InvalidArgument, ort_errors.RuntimeExce
 class OnnxOps:
     def __init__(self, graph: Graph, config: Config, parameters: Weights) -> None:
         self._graph, self._node, self._config, self._parameters = graph, graph.node, config, parameters
+        self._positions = graph.input("positions", INT64, 1, "tokens")
         self._angles: dict[float, list[str]] = {}
+        self.tiles: dict[int | None, Tiles[str]] = {}
 
     def _parameter(self, name: str) -> str:
         return self._node("Cast", self._graph.stored(self._parameters[name]), to=FLOAT)
@@ -29,9 +32,6 @@ class OnnxOps:
 
     def _integers(self, *values: int) -> str:
         return self._graph.constant(np.array(values, np.int64))
-
-    def _unsqueeze(self, x: str, *axes: int) -> str:
-        return self._node("Unsqueeze", x, self._integers(*axes))
 
     def linear(self, x: str, name: str, residual: str | None = None) -> str:
         addend = self._bias(name)
@@ -63,80 +63,73 @@ class OnnxOps:
         value, gate = self._graph.nodes(2, "Split", x, axis=-1, num_outputs=2)
         return self._node("Mul", self.gelu(value), gate)
 
-    def mask(self, query_rows: str, key_rows: str, positions: str, window: int | None) -> str:
-        node, constant = self._node, self._graph.constant
-        visible = node("Equal", self._unsqueeze(query_rows, 1), key_rows)
-        if window is not None:
-            distance = node("Abs", node("Sub", self._unsqueeze(positions, 1), positions))
-            visible = node(
-                "And", visible, node("LessOrEqual", distance, constant(np.array(window, np.int32)))
+    def attention(self, qkv: str, heads: int, rope_base: float | None, window: int | None) -> str:
+        q, k, v = self._graph.nodes(3, "Split", qkv, axis=-1, num_outputs=3)
+        if rope_base:
+            q, k = self._rope(q, heads, rope_base), self._rope(k, heads, rope_base)
+        if window not in self.tiles:
+            self.tiles[window] = Tiles(
+                self._graph.input(f"queries {window}", INT32, "", ""),
+                self._graph.input(f"keys {window}", INT32, "", ""),
+                self._graph.input(f"bias {window}", FLOAT, "", 1, "", ""),
+                self._graph.input(f"places {window}", INT32, "tokens"),
             )
-        bias = node(
-            "Where", visible, constant(np.array(0, np.float32)), constant(np.array(-1e30, np.float32))
-        )
-        return self._unsqueeze(bias, 0, 1)
+        queries, keys, bias, places = self.tiles[window]
+        tiled = self.gather(q, queries), self.gather(k, keys), self.gather(v, keys)
+        mixed = self._node("com.microsoft.MultiHeadAttention", *tiled, "", "", bias, num_heads=heads)
+        return self.gather(self._node("Flatten", mixed, axis=2), places)
 
-    def split_heads(self, x: str, parts: int, heads: int) -> list[str]:
-        return self._graph.nodes(parts, "Split", self._unsqueeze(x, 0), axis=-1, num_outputs=parts)
-
-    def rope(self, qkv: str, heads: int, base: float, positions: str) -> list[str]:
+    def _rope(self, x: str, heads: int, base: float) -> str:
         if base not in self._angles:
             size = self._config.hidden // heads
             rates = 1 / np.float32(base) ** (np.arange(0, size, 2, dtype=np.float32) / size)
-            angles = (
-                np.arange(max(self._config.positions, self._config.max_len), dtype=np.float32)[:, None]
-                * rates
-            )
-            self._angles[base] = [
-                self._unsqueeze(self._node("Cast", positions, to=INT64), 0),
-                self._graph.constant(np.cos(angles)),
-                self._graph.constant(np.sin(angles)),
-            ]
-        *qk, v = self.split_heads(qkv, 3, heads)
-        return [*(self._node("com.microsoft.RotaryEmbedding", x, *self._angles[base]) for x in qk), v]
-
-    def attention(self, queries: str, keys: str, values: str, heads: int, mask: str) -> str:
-        mixed = self._node(
-            "com.microsoft.MultiHeadAttention", queries, keys, values, "", "", mask, num_heads=heads
-        )
-        return self._node("Squeeze", mixed, self._integers(0))
-
-
-def _model(config: Config, parameters: Weights) -> bytes:
-    graph = Graph()
-    inputs = Inputs(
-        embeddings=graph.input("embeddings", FLOAT, "tokens", config.hidden),
-        rows=graph.input("rows", INT32, "tokens"),
-        positions=graph.input("positions", INT32, "tokens"),
-        types=graph.input("types", INT32, "tokens"),
-        reads=graph.input("reads", INT32, "reads"),
-    )
-    logits, actions = network.forward(OnnxOps(graph, config, parameters), config, inputs)
-    graph.output(logits, "reads", 1)
-    graph.output(actions, "reads", ACT_WIDTH)
-    return graph.model()
+            places = np.arange(max(self._config.positions, self._config.max_len), dtype=np.float32)
+            self._angles[base] = [self._graph.constant(f(places[:, None] * rates)) for f in (np.cos, np.sin)]
+        batched = self._node("Unsqueeze", x, self._integers(0))
+        rotated = self._node("com.microsoft.RotaryEmbedding", batched, self._positions, *self._angles[base])
+        return self._node("Flatten", rotated, axis=2)
 
 
 class OnnxEngine:
-    # Long enough for efficient matrix products; attention is quadratic in the pack.
-    pack_tokens = 256
+    pack_tokens = 512
+    compiling = False
 
     def __init__(self, config: Config, parameters: Weights) -> None:
         self.weight_bytes = 4 * sum(tensor.size for tensor in parameters.values())
+        graph = Graph()
+        ops = OnnxOps(graph, config, parameters)
+        logits, actions = network.forward(
+            ops,
+            config,
+            graph.input("embeddings", FLOAT, "tokens", config.hidden),
+            graph.input("types", INT32, "tokens"),
+            graph.input("reads", INT32, "reads"),
+        )
+        graph.output(logits, "reads", 1)
+        graph.output(actions, "reads", ACT_WIDTH)
+        self._tiles = ops.tiles
         options = ort.SessionOptions()
         options.log_severity_level = 4
         folder = next(iter(parameters.values())).path.parent
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
         try:
-            self._session = ort.InferenceSession(
-                _model(config, parameters), options, ["CPUExecutionProvider"]
-            )
+            self._session = ort.InferenceSession(graph.model(), options, ["CPUExecutionProvider"])
         except _FAILURES as error:
             raise InferenceError(f"ONNX Runtime could not load the model: {error}") from error
 
-    def run(self, packs: Sequence[Inputs[Array]]) -> list[tuple[Array, Array]]:
-        feeds = (pack._replace(embeddings=pack.embeddings.astype(np.float32))._asdict() for pack in packs)
+    def run(self, packs: Sequence[Pack]) -> list[tuple[Array, Array]]:
         try:
-            return [tuple(self._session.run(None, feed)) for feed in feeds]
+            return [tuple(self._session.run(None, self._feed(pack))) for pack in packs]
         except _FAILURES as error:
             raise InferenceError(f"ONNX Runtime failed: {error}") from error
+
+    def _feed(self, pack: Pack) -> dict[str, Array]:
+        feed: dict[str, Array] = {
+            "embeddings": pack.embeddings.astype(np.float32),
+            "positions": (np.arange(len(pack.starts), dtype=np.int64) - pack.starts)[None],
+            "types": pack.types,
+            "reads": pack.reads,
+        }
+        for window, names in self._tiles.items():
+            feed.update(zip(names, tiles(pack, window), strict=True))
+        return feed

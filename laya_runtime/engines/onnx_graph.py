@@ -40,7 +40,9 @@ def _attribute(name: str, value: int | float) -> bytes:
 
 
 def _value_info(name: str, element: int, shape: Sequence[int | str]) -> bytes:
-    dimensions = _message(*((1, _message((1 if isinstance(size, int) else 2, size))) for size in shape))
+    """A size is a number, a name, or "" for any."""
+    sizes = (_message((1 if isinstance(size, int) else 2, size)) if size else b"" for size in shape)
+    dimensions = _message(*((1, size) for size in sizes))
     return _message((1, name), (2, _message((1, _message((1, element), (2, dimensions))))))
 
 
