@@ -34,23 +34,25 @@ class Survey:
         return self.food_steps is not None
 
 
+def judge(board: Board, direction: Direction) -> Move:
+    cell = board.target(direction)
+    if collision := board.collision(cell):
+        return Move(direction, cell, True, False, 0, collision)
+    assert board.food is not None, "a full board has no moves"
+    ahead, head = board.grid.ahead, board.head
+    advance = ahead(head, cell)
+    refusal: Refusal | None = None
+    if advance > ahead(head, board.tail):  # food is never on the tail, so reaching the tail never eats
+        refusal = "passes tail"
+    elif advance > ahead(head, board.food):
+        refusal = "passes food"
+    return Move(direction, cell, False, cell == board.food, advance, refusal)
+
+
 def survey(board: Board) -> Survey:
     grid, head, food = board.grid, board.head, board.food
     assert food is not None, "a full board has no moves"
-    to_tail, to_food = grid.ahead(head, board.tail), grid.ahead(head, food)
-
-    def judge(direction: Direction) -> Move:
-        cell = board.target(direction)
-        if collision := board.collision(cell):
-            return Move(direction, cell, True, False, 0, collision)
-        advance = grid.ahead(head, cell)
-        # Food is never on the tail, so a move that reaches the tail never eats.
-        refusal: Refusal | None = (
-            "passes tail" if advance > to_tail else "passes food" if advance > to_food else None
-        )
-        return Move(direction, cell, False, cell == food, advance, refusal)
-
-    moves = tuple(map(judge, DIRECTIONS))
+    moves = tuple([judge(board, direction) for direction in DIRECTIONS])
     safe = [move for move in moves if move.refusal is None]
     planned = max(safe, key=lambda move: move.advance).direction if safe else None
     region, food_steps = grid.flood(head, grid.everywhere ^ board.occupied, grid.bit(food))

@@ -1,0 +1,3 @@
+from laya_snake.cli import main
+
+main()

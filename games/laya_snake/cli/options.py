@@ -1,0 +1,74 @@
+"""The flags that several of Snake's commands take, and the model that they name."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from laya_snake.board import MAX_SIDE, MIN_SIDE
+from laya_snake.frames import Header, Player
+from laya_snake.prompts import Style
+from laya_tui.commands import common
+
+if TYPE_CHECKING:
+    from laya_runtime.agent import Agent
+
+MODEL, BOARD, RUN = "Model", "Board", "Run"
+LOAD_FLAGS = ("engine", "dtype", "device", "quantize")
+
+
+def positive(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter("it must be a finite number above zero.")
+    return value
+
+
+Model = Annotated[
+    str | None,
+    typer.Option(
+        help="A name, folder or Hub id. Left out: multilingual if it is downloaded, else the starter.",
+        rich_help_panel=MODEL,
+    ),
+]
+Optimize = Annotated[
+    bool,
+    typer.Option(
+        "--optimize", help="Compile, pad to 16 tokens and cache prompt prefixes.", rich_help_panel=MODEL
+    ),
+]
+Quantize = Annotated[int | None, typer.Option(help="8, for 8-bit weights.", rich_help_panel=MODEL)]
+Width = Annotated[int, typer.Option(help=f"{MIN_SIDE} to {MAX_SIDE} cells.", rich_help_panel=BOARD)]
+Height = Annotated[int, typer.Option(help="The same. One side must be even.", rich_help_panel=BOARD)]
+Seed = Annotated[int, typer.Option(help="Of the first round; each round adds one.", rich_help_panel=BOARD)]
+InitialLength = Annotated[int, typer.Option(help="At least 2.", rich_help_panel=BOARD)]
+
+
+def choose_model(model: str | None) -> tuple[str, str | None]:
+    """The model to load, and a notice if it stands in for another. One that was asked for never does."""
+    from laya_runtime.hub import stand_in
+
+    name, notice = stand_in("multilingual") if model is None else (model, None)
+    if notice:
+        common.say(notice)
+    return name, notice
+
+
+def load_agent(model: str, flags: Mapping[str, Any], optimize: bool) -> "Agent":
+    """`flags` holds the command's parameters, of which those that choose the engine are used."""
+    from laya_runtime.agent import load
+
+    return load(
+        model,
+        compile=optimize,
+        pad_to_multiple=16 if optimize else None,
+        cache_prompts=optimize,
+        **common.given(**{name: flags[name] for name in LOAD_FLAGS}),
+    )
+
+
+def header_of(agent: "Agent", flags: Mapping[str, Any], style: Style, guarded: bool = True) -> Header:
+    from laya_runtime.hardware import describe
+
+    engine = f"{agent.engine} {agent.dtype}" + (" quantized" if flags["quantize"] else "")
+    return Header(Player.MODEL, agent.name, describe(agent.device), engine, style, guarded)

@@ -1,0 +1,147 @@
+"""`laya-snake [flags]`: play."""
+
+import math
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from laya_runtime.hardware import describe
+from laya_snake import policies
+from laya_snake.cli import options
+from laya_snake.cli.options import MODEL, RUN, positive
+from laya_snake.files import new_file
+from laya_snake.frames import Header, Player
+from laya_snake.loop import FLAT_OUT, Loop, Pace
+from laya_snake.match import Match, Setup, warm_up
+from laya_snake.prompts import Style
+from laya_snake.recording.writer import Recorder
+from laya_tui.commands import common
+
+_LINGER = 1.5
+
+
+def play(
+    context: typer.Context,
+    model: options.Model = None,
+    prompt: Annotated[
+        Style,
+        typer.Option(
+            help="compact and detailed name the best move; facts only measures.", rich_help_panel=MODEL
+        ),
+    ] = Style.COMPACT,
+    policy: Annotated[
+        Player, typer.Option(help="Who proposes: planner and random are baselines.", rich_help_panel=MODEL)
+    ] = Player.MODEL,
+    optimize: options.Optimize = False,
+    engine: common.Engine = None,
+    dtype: common.Dtype = None,
+    device: common.Device = None,
+    quantize: options.Quantize = None,
+    width: options.Width = 24,
+    height: options.Height = 16,
+    seed: options.Seed = 7,
+    initial_length: options.InitialLength = 6,
+    fps: Annotated[float, typer.Option(callback=positive, help="Moves a second.", rich_help_panel=RUN)] = 12,
+    max_speed: Annotated[
+        bool, typer.Option("--max-speed", help="Move as fast as the model answers.", rich_help_panel=RUN)
+    ] = False,
+    duration: Annotated[
+        float | None,
+        typer.Option(callback=positive, help="Stop after this many seconds.", rich_help_panel=RUN),
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Stop after this many moves.", rich_help_panel=RUN)
+    ] = None,
+    unassisted: Annotated[
+        bool, typer.Option("--unassisted", help="No shield, and one round only.", rich_help_panel=RUN)
+    ] = False,
+    record: Annotated[
+        Path | None, typer.Option(help="Write a recording to this new file.", rich_help_panel=RUN)
+    ] = None,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="No screen: only the JSON summary.", rich_help_panel=RUN)
+    ] = False,
+    no_alt_screen: Annotated[
+        bool,
+        typer.Option("--no-alt-screen", help="Leave the last frame in the terminal.", rich_help_panel=RUN),
+    ] = False,
+    version: common.Version = False,
+) -> None:
+    """Snake, played by a Laya model: it proposes each move, and a shield keeps it out of dead ends.
+
+    Try: laya-snake --optimize --max-speed, or laya-snake --prompt facts to give the shield work.
+    """
+    if context.invoked_subcommand:
+        given = [
+            name
+            for name in context.params
+            if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+        ]
+        if given:
+            context.fail(
+                f"Put --{given[0].replace('_', '-')} after the command's name, if that command takes it."
+            )
+        return
+    match = Match(Setup(width, height, seed, initial_length, guarded=not unassisted))
+    if not headless:
+        common.require_terminal("--headless")
+
+    with new_file(record, keep_part=True) if record else nullcontext() as write:
+        notice = None
+        if policy is Player.MODEL:
+            name, notice = options.choose_model(model)
+            agent = options.load_agent(name, context.params, optimize)
+            header, player = (
+                options.header_of(agent, context.params, prompt, not unassisted),
+                policies.model(agent, prompt),
+            )
+            common.say(f"Playing: {header.credit}")
+            warm_up(match.setup, player)
+        else:
+            header = Header(policy, str(policy), describe(), style=prompt, guarded=not unassisted)
+            player = policies.planner if policy is Player.PLANNER else policies.chance(seed)
+
+        settings = {
+            name: value for name, value in context.params.items() if name not in ("record", "version")
+        }
+        recorder = Recorder(write, header, settings) if write else None
+        pace = Pace(
+            FLAT_OUT if max_speed else fps,
+            steps or math.inf,
+            duration or math.inf,
+            0 if headless else _LINGER,
+        )
+        loop = Loop(match, player, pace, recorder.frame if recorder else None)
+        with _stopped_by_signals(loop.stop):
+            if headless:
+                summary = loop.run()
+            else:
+                from laya_snake.ui.play import PlayApp
+
+                summary = PlayApp(header, loop, notice or "").play(inline=no_alt_screen)
+            if recorder:
+                recorder.end(summary, match.board)
+    common.print_json(asdict(summary))
+
+
+@contextmanager
+def _stopped_by_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """ctrl+c or a plain `kill` ends the game between two moves. A second one ends the process at once."""
+
+    def interrupted(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stop()
+
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        for number in before:
+            signal.signal(number, interrupted)
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,45 @@
+"""Create output files without ever overwriting one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from laya_runtime.errors import InputError
+
+
+@contextmanager
+def new_file(path: Path, *, keep_part: bool = False) -> Iterator[Callable[[bytes], None]]:
+    """Claim `path` now, before any slow work, and give a function that appends to it with no buffer.
+
+    After a failure the file is removed, unless `keep_part` is set and something was written.
+    """
+
+    def refusal(error: OSError) -> InputError:
+        return InputError(f"Cannot write {path}: {error.strerror or error}.")
+
+    try:
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("xb", buffering=0)
+    except FileExistsError:
+        raise InputError(f"{path} already exists, and is never overwritten: choose another name.") from None
+    except OSError as error:
+        raise refusal(error) from None
+    keep = False
+
+    def write(data: bytes) -> None:
+        nonlocal keep
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError as error:
+            raise refusal(error) from None
+        keep = keep_part
+
+    try:
+        with file:
+            yield write
+        keep = True
+    finally:
+        if not keep:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,54 @@
+"""What each ink looks like in a theme."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from textual.color import Color, Gradient
+
+from laya_tui.ui.theme import DARK, LIGHT
+
+SHADES = 12  # along the snake: `body0` is at the neck
+
+
+@dataclass(frozen=True, slots=True)
+class Paint:
+    colour: str
+    background: str
+    bold: bool
+
+
+@cache
+def colours(dark: bool) -> dict[str, str]:
+    theme = DARK if dark else LIGHT
+    names = (
+        "primary",
+        "secondary",
+        "accent",
+        "success",
+        "warning",
+        "error",
+        "background",
+        "surface",
+        "panel",
+    )
+    named = {name: Color.parse(getattr(theme, name)) for name in (*names, "foreground")}
+    text, ground = named.pop("foreground"), named["background"]
+    scales = Gradient.from_colors(named["accent"], named["primary"], named["secondary"].blend(ground, 0.3))
+    named |= {
+        "text": text,
+        "muted": text.blend(ground, 0.4),
+        "border": named["panel"].blend(text, 0.12),
+        "glow": named["warning"].blend(ground, 0.55),
+        "head": named["accent"].blend(
+            Color(255, 255, 255) if dark else Color(0, 0, 0), 0.75 if dark else 0.6
+        ),
+        "route": named["success"].blend(ground, 0.35),
+        **{f"body{shade}": scales.get_color(shade / (SHADES - 1)) for shade in range(SHADES)},
+    }
+    return {name: colour.hex6 for name, colour in named.items()}
+
+
+@cache
+def paint_of(ink: str, dark: bool = True) -> Paint:
+    colour, _, background = ink.removeprefix("bold ").partition(" on ")
+    return Paint(colours(dark)[colour], colours(dark)[background or "background"], ink.startswith("bold "))

@@ -1,0 +1,1 @@
+"""The Textual apps: a live game, a replay, and the choice of a recording."""

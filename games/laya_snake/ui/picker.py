@@ -1,0 +1,58 @@
+"""Choose among the recordings that come with the program."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from laya_snake.recording.audit import audit
+from laya_snake.recording.reader import Recording
+from laya_tui.text import printable
+from laya_tui.ui.theme import DARK
+
+
+def _card(name: str, recording: Recording) -> Content:
+    found, grid = audit(recording), recording.frames[0].board.grid
+    ending = "fills the board" if found.wins else "dies" if found.deaths else f"scores {found.best_score}"
+    shield = f"{found.interventions} interventions" if found.guarded else "no shield"
+    return Content.assemble(
+        (printable(name), "bold"),
+        f"  {found.prompt} prompt",
+        f"\n{grid.width}×{grid.height}, {found.steps} moves, {shield}: {ending}\n",
+        (recording.header.credit, "dim"),
+    )
+
+
+class Picker(App[Recording]):
+    TITLE = "laya-snake replay"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,Q,escape,ctrl+c", "quit", priority=True)]
+    CSS = """
+    Screen { align: center middle; }
+    OptionList, OptionList:focus {
+        width: 76; max-width: 100%; padding: 1 2; border: round $accent; background: $background;
+        background-tint: transparent;
+        & > .option-list--option { padding: 0 1; }
+        & > .option-list--option-highlighted { background: $panel; color: $accent; text-style: none; }
+        & > .option-list--separator { color: $background; }
+    }
+    """
+
+    def __init__(self, recordings: Mapping[str, Recording]) -> None:
+        super().__init__()
+        self._recordings = recordings
+        self.register_theme(DARK)
+        self.theme = DARK.name
+
+    def compose(self) -> ComposeResult:
+        cards = [Option(_card(name, recording), name) for name, recording in self._recordings.items()]
+        options = OptionList(*(item for card in cards for item in (card, None)))
+        options.border_title, options.border_subtitle = "Recordings", "↑↓ choose · enter play · q quit"
+        yield options
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.exit(self._recordings[event.option.id or ""])

@@ -1,0 +1,70 @@
+"""The one widget of the screen. It redraws only the lines that changed, from cached strips."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.screen import Screen
+from textual.strip import Strip
+from textual.widget import Widget
+
+from laya_snake.picture.lines import Line, Run
+from laya_snake.picture.palette import paint_of
+from laya_snake.picture.scene import Scene, paint
+
+Dark = bool | None  # None under NO_COLOR
+
+
+@cache
+def _style(ink: str, dark: Dark) -> Style:
+    look = paint_of(ink, dark is not False)
+    if dark is None:
+        dim = ink.startswith(("panel", "border"))
+        return Style(bold=look.bold, dim=dim, reverse=ink.startswith("bold background"))
+    return Style(color=look.colour, bgcolor=look.background, bold=look.bold)
+
+
+@lru_cache(maxsize=2048)
+def _segment(run: Run, dark: Dark) -> Segment:
+    return Segment(run[0], _style(run[1], dark))
+
+
+@lru_cache(maxsize=256)
+def _strip(line: Line, width: int, dark: Dark) -> Strip:
+    return Strip([_segment(run, dark) for run in line if run[0]], width)
+
+
+class Backdrop(Screen[None]):
+    BLANK = True  # the stage covers it, so it need not be drawn for every frame
+
+
+class Stage(Widget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Stage { width: 1fr; height: 1fr; }"
+
+    def __init__(self, scene: Callable[[], Scene]) -> None:
+        super().__init__()
+        self._scene = scene
+        self._lines: list[Line] = []
+        self._width = 0
+
+    def on_resize(self) -> None:
+        self.draw()
+
+    def draw(self) -> None:
+        self._width, height = self.size
+        before, self._lines = self._lines, paint(self._scene(), self._width, height)
+        changed = [y for y, line in enumerate(self._lines) if y >= len(before) or line != before[y]]
+        if changed:
+            self.refresh(*(Region(0, y, self._width, 1) for y in changed))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """In place of `render_line`: the stage has no border or padding, and that pass costs half a frame."""
+        dark = None if self.app.no_color else self.app.current_theme.dark
+        strips = [_strip(line, self._width, dark) for line in self._lines[crop.y : crop.bottom]]
+        strips += [Strip.blank(self._width)] * (crop.height - len(strips))
+        if crop.column_span == (0, self._width):
+            return strips
+        return [strip.crop_extend(crop.x, crop.right, None) for strip in strips]

@@ -1,0 +1,111 @@
+"""What a live game and a replay have in common: the stage, the overlays and the way to the workbench."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import App, ComposeResult, SuspendNotSupported
+from textual.binding import Binding, BindingType
+
+from laya_runtime.errors import LayaError
+from laya_snake.frames import Frame, Header
+from laya_snake.picture.scene import Scene
+from laya_snake.snapshot import save_board
+from laya_snake.ui.help import Help
+from laya_snake.ui.stage import Backdrop, Stage
+from laya_tui.text import printable
+from laya_tui.ui.theme import DARK, LIGHT
+from laya_tui.workbench import store
+
+
+def key(keys: str, action: str, shown: str = "", label: str = "", does: str = "") -> Binding:
+    """A binding with its `label` for the footer and what it `does` for the help. Either may be left out."""
+    return Binding(keys, action, label, key_display=shown, tooltip=does)
+
+
+SHARED_KEYS = [
+    key("c,C", "cycle", "c", "cycle", "Show the cycle, with the way to the food picked out"),
+    key("p,P", "prompt", "p", "prompt", "Show or hide the exact prompt"),
+    key("w,W", "workbench", "w", "workbench", "Open this board's state and questions in the workbench"),
+    key("s,S", "save", "s", "", "Save them here as a workbench file"),
+    key("t,T", "switch_theme", "t", "", "Dark or light"),
+    key("question_mark", "help", "?", "keys"),
+    key("q,Q", "quit", "q", "quit", "Quit"),
+]
+
+
+class Viewer(App[None]):
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+    CSS = "Screen:inline { height: 100vh; border: none; }"
+    INLINE_PADDING = 0
+
+    def __init__(self, header: Header, keys: list[Binding], model: str | None) -> None:
+        """`model` is the one that a saved workbench file names."""
+        super().__init__()
+        self.header, self.stage = header, Stage(self.scene)
+        self.cycle = self.swap_prompt = False
+        self.footer = tuple((each.key_display or "", each.description) for each in keys if each.description)
+        self._keys, self._model = keys, model
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = DARK.name
+        with suppress(LayaError):  # the workbench reports damaged settings
+            if store.saved_theme() == LIGHT.name:
+                self.theme = LIGHT.name
+
+    def scene(self) -> Scene:
+        raise NotImplementedError
+
+    def hold(self) -> Frame:
+        """Pause, and give the frame on show."""
+        raise NotImplementedError
+
+    def get_default_screen(self) -> Backdrop:
+        return Backdrop(id="_default")
+
+    def compose(self) -> ComposeResult:
+        yield self.stage
+
+    def action_cycle(self) -> None:
+        self.cycle = not self.cycle
+        self.stage.draw()
+
+    def action_prompt(self) -> None:
+        self.swap_prompt = not self.swap_prompt
+        self.stage.draw()
+
+    def action_switch_theme(self) -> None:
+        self.theme = (LIGHT if self.current_theme.dark else DARK).name
+
+    def action_help(self) -> None:
+        self.push_screen(Help(self._keys))
+
+    def action_save(self) -> None:
+        if path := self._save(Path()):
+            self._offer(path)
+
+    def action_workbench(self) -> None:
+        if not (path := self._save(store.home() / "snake")):
+            return
+        try:
+            with self.suspend():
+                status = subprocess.call([sys.executable, "-m", "laya_tui", os.fspath(path)])
+        except SuspendNotSupported:
+            self._offer(path)
+        else:
+            if status:
+                self.notify(f"The workbench ended with status {status}.", severity="error")
+
+    def _offer(self, path: Path) -> None:
+        self.notify(printable(f"laya-tui {path}"), title="Saved. Open it with", markup=False)
+
+    def _save(self, folder: Path) -> Path | None:
+        try:
+            return save_board(self.hold().in_play.board, self.header.style, self._model, folder)
+        except LayaError as error:
+            self.notify(printable(error), severity="error", markup=False)
+            return None

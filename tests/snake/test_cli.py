@@ -1,0 +1,183 @@
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import laya_runtime.agent
+from laya_snake.cli import app
+from laya_snake.recording.audit import audit
+from laya_snake.recording.reader import read
+from laya_tui.commands import common
+from tests.snake.games import SAMPLE, as_lines, sample_records
+
+COMMAND = [sys.executable, "-m", "laya_snake"]
+FAST = ("--headless", "--max-speed")
+BASELINE = ("--policy", "random")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and a pty")
+
+
+@pytest.fixture
+def snake(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            common.run(app, "laya-snake", [str(argument) for argument in arguments])
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_the_starter_stands_in_with_a_notice_and_its_game_can_be_asked_again(snake, monkeypatch):
+    loads, load = [], laya_runtime.agent.load
+    monkeypatch.setattr(laya_runtime.agent, "load", lambda *a, **k: loads.append(k) or load(*a, **k))
+    code, out, err = snake(
+        *FAST, "--optimize", "--steps", 12, "--prompt", "facts", "--record", "new/game.jsonl"
+    )
+    assert (code, loads) == (0, [{"compile": True, "pad_to_multiple": 16, "cache_prompts": True}])
+    assert "not Laya's weights" in err
+    assert json.loads(out).keys() == sample_records()[-1]["summary"].keys()
+    assert json.loads(out)["inference_calls"] == 12
+
+    report = json.loads(snake("replay", "new/game.jsonl", "--model", "starter")[1])
+    assert (report["valid"], report["prompt"], report["asked_again"]["same_executed"]) == (True, "facts", 12)
+
+
+def test_the_benchmark_has_a_row_for_each_policy_and_prompt(snake):
+    code, out, _ = snake("benchmark", "--seeds", 1, "--steps", 3)
+    rows = [line.split()[:2] for line in out.splitlines()[5:10]]
+    assert rows == [
+        ["planner", "–"],
+        ["random", "–"],
+        *(["model", p] for p in ("compact", "detailed", "facts")),
+    ]
+    assert (code, "3 of 3 moves identical" in out, "not Laya's weights" in out) == (0, True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "needs a terminal"),
+        (("replay", SAMPLE), "needs a terminal"),
+        (("replay", "--headless"), "Name a recording"),
+        (("replay", "absent.jsonl"), "Cannot read absent.jsonl"),
+        ((*FAST, "--width", 10**9, "--record", "game"), "4 to 128"),
+        ((*FAST, "--fps", "nan"), "above zero"),
+        ((*FAST, "--duration", 0), "above zero"),
+        ((*FAST, "--model", "./absent", "--record", "game"), "absent"),
+        ((*FAST, "--record", SAMPLE / "game"), "Cannot write"),
+        (("--seed", 3, "benchmark"), "after the command's name"),
+        (("benchmark", "--width", 5, "--height", 5), "one side even"),
+    ],
+)
+def test_bad_input_is_explained_and_leaves_no_file(snake, tmp_path, arguments, message):
+    code, out, err = snake(*arguments)
+    assert (code, out, list(tmp_path.iterdir())) == (2, "", [])
+    assert message in err
+
+
+@pytest.mark.parametrize("arguments", [(*FAST, "--record"), ("export", SAMPLE, "--output")])
+def test_nothing_is_overwritten(snake, tmp_path, arguments):
+    (tmp_path / "mine.svg").write_text("mine")
+    code, _, err = snake(*arguments, "mine.svg")
+    assert (code, "already exists" in err, (tmp_path / "mine.svg").read_text()) == (2, True, "mine")
+
+
+def test_an_impossible_frame_fails_the_check_and_is_not_exported(snake, tmp_path):
+    records = sample_records()
+    records[2]["game"]["score"] += 1
+    (tmp_path / "forged").write_bytes(as_lines(records))
+    code, out, err = snake("replay", "forged", "--headless")
+    assert (code, json.loads(out)["valid"], "move 2" in err) == (2, False, True)
+    assert snake("export", "forged", "-o", "a.svg")[0] == 2
+    assert snake("export", SAMPLE, "-o", "a.svg")[0] == 0
+
+
+def test_version_and_help(snake):
+    assert snake("--version")[1].startswith("laya-tui ")
+    assert all(word in snake("--help")[1] for word in ("replay", "--max-speed", "--install-completion"))
+
+
+def test_shell_completion(snake, monkeypatch):
+    for name, value in {
+        "_LAYA_SNAKE_COMPLETE": "complete_bash",
+        "COMP_WORDS": "laya-snake --prompt f",
+        "COMP_CWORD": "2",
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert snake()[1].split() == ["facts"]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT", "SIGTERM"])
+def test_a_killed_game_replays_and_an_interrupted_one_ends_properly(tmp_path, name):
+    path = tmp_path / "game.jsonl"
+    with subprocess.Popen([*COMMAND, *FAST, *BASELINE, "--record", path], stdout=subprocess.PIPE) as game:
+        try:
+            wait_for(lambda: path.exists() and path.stat().st_size > 20_000)
+        finally:
+            game.send_signal(getattr(signal, name))
+        out = game.communicate(timeout=60)[0]
+    found = audit(read(path))
+    assert (found.valid, found.complete) == (True, name != "SIGKILL")
+    if found.complete:
+        assert (game.returncode, json.loads(out)["steps"]) == (0, found.steps)
+
+
+@posix
+def test_a_full_disk_ends_the_game_and_keeps_its_moves(tmp_path):
+    path = tmp_path / "game.jsonl"
+    limited = ["sh", "-c", 'ulimit -f 20 && exec "$@"', "sh", *COMMAND, *FAST, *BASELINE, "--record", path]
+    game = subprocess.run(limited, capture_output=True, text=True, timeout=60)
+    assert (game.returncode, game.stderr) == (2, f"laya-snake: Cannot write {path}: File too large.\n")
+    assert audit(read(path)).valid
+
+
+@posix
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    game = subprocess.run([*COMMAND, *FAST, *BASELINE, "--steps", "3"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (game.returncode, game.stderr) == (1, b"")
+
+
+@posix
+@pytest.mark.parametrize(("flags", "key"), [((), b"\x03"), (("--no-alt-screen",), b"q"), ((), None)])
+def test_the_terminal_is_given_back_as_it_was(flags, key):
+    import termios
+
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    before, seen = termios.tcgetattr(theirs), bytearray()
+
+    def shown(text):
+        while select.select([ours], [], [], 0)[0]:
+            seen.extend(os.read(ours, 1 << 16))
+        return text in seen
+
+    with subprocess.Popen([*COMMAND, *BASELINE, *flags], stdin=theirs, stdout=theirs, stderr=theirs) as game:
+        try:
+            wait_for(lambda: shown(b"executed"))
+            os.write(ours, key) if key else game.terminate()
+            wait_for(lambda: shown(b'"mean_inference_ms"'))
+            assert game.wait(60) == 0
+        finally:
+            game.kill()
+    assert termios.tcgetattr(theirs) == before
+    assert seen.count(b"\x1b[?1049h") == (not flags)
+    assert b"Traceback" not in seen
+    os.close(ours)
+    os.close(theirs)

@@ -1,0 +1,158 @@
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from PIL import Image
+from rich.text import Text
+
+from laya_runtime.errors import InputError
+from laya_snake.export import clip as clips
+from laya_snake.export import gif
+from laya_snake.export.clip import Clip, export
+from laya_snake.frames import Frame
+from laya_snake.match import Setup
+from laya_snake.picture.lines import width_of
+from laya_snake.picture.palette import paint_of
+from laya_snake.picture.scene import Scene, paint
+from laya_snake.picture.strips import Timeline, timeline
+from laya_snake.prompts import Style, build
+from laya_snake.shield import survey
+from tests.snake.games import HEADER, always, recording
+
+HOSTILE = replace(HEADER, name="[/x]\x1b[2J<b>&\u202e模型\ud800\uffff" * 3, hardware="\x07\n" * 50)
+REFUSED = recording(1, always("LEFT")).frames[0]
+DEAD = recording(100, always("UP"), replace(HEADER, guarded=False)).frames[-1]
+WON = recording(1, width=4, height=4, initial_length=15).frames[-1]
+HUGE = recording(1, width=128, height=128, initial_length=300, seed=10**80).frames[0]
+
+
+def text(scene, width=80, height=24):
+    return "\n".join("".join(part for part, _ in line) for line in paint(scene, width, height))
+
+
+@given(
+    st.sampled_from([REFUSED, DEAD, WON, HUGE, Frame(0, Setup().game().board)]),
+    st.sampled_from([HEADER, HOSTILE]),
+    st.integers(1, 220),
+    st.integers(1, 70),
+    st.booleans(),
+    st.booleans(),
+)
+@example(REFUSED, HEADER, 20, 8, True, True)
+@example(HUGE, HOSTILE, 60, 8, True, True)
+def test_every_size_is_filled_exactly_with_harmless_text(frame, header, width, height, cycle, swap):
+    keys = (("space", "pause"), ("?", "keys"), ("q", "quit"))
+    scene = Scene(header, frame, (REFUSED,), ((" 12/s ", "text"),), "note\x1b", None, keys, cycle, swap)
+    lines = paint(scene, width, height)
+    assert [width_of(line) for line in lines] == [width] * height
+    assert all(paint_of(ink) for line in lines for _, ink in line)
+    assert not set(text(scene, width, height)) & set("\x1b\x07\u202e\ud800")
+
+
+def test_80x24_shows_the_whole_board_and_who_decided_what():
+    shown = text(Scene(HEADER, REFUSED, (REFUSED,), notice="a notice", keys=(("?", "keys"), ("q", "quit"))))
+    for expected in (
+        "starter, not Laya's weights",
+        "full help",
+        "─ 24×16 ─",
+        "100%",
+        "10%   no",
+        "90%  yes",
+        "↑ up    ✗ passes food",
+        "↓ down  ✓ planner's pick",
+        "proposed ←   executed ↓",
+        "INTERVENES",
+        "1 ↓ not ← neck",
+        "a notice",
+    ):
+        assert expected in shown
+
+
+@pytest.mark.parametrize("width", [30, 44, 60, 200])
+def test_the_starter_is_named_for_what_it_is_in_a_narrow_pane_too(width):
+    scene = Scene(HEADER, REFUSED, badge=((" PAUSED  MAX SPEED ", "text"),))
+    assert "starter, not Laya's weights" in text(scene, width)
+
+
+def test_a_death_keeps_the_fatal_move_on_show():
+    shown = text(Scene(replace(HEADER, guarded=False), DEAD))
+    assert all(part in shown for part in ("DEAD: wall", "SHIELD OFF", "↑ up    ✗ wall", "executed ↑"))
+
+
+def test_a_board_that_does_not_fit_is_followed_and_says_so():
+    lines = paint(Scene(HEADER, HUGE), 80, 24)
+    assert any(ink.startswith("head") for line in lines for _, ink in line)
+    assert "of 128×128" in text(Scene(HEADER, replace(HUGE, board=replace(HUGE.board, seed=7))))
+
+
+@pytest.mark.parametrize("style", Style)
+@pytest.mark.parametrize(
+    ("size", "swap", "columns"), [((80, 24), True, slice(8, 48)), ((160, 45), False, slice(107, 157))]
+)
+def test_the_prompt_shows_in_full(style, size, swap, columns):
+    scene = Scene(replace(HEADER, style=style), REFUSED, notice="n", keys=(("q", "quit"),), swap_prompt=swap)
+    shown = " ".join(line[columns].strip() for line in text(scene, *size).splitlines())
+    prompt = build(style, REFUSED.board, survey(REFUSED.board))
+    assert prompt.state in shown
+    for question in prompt.questions.values():
+        assert all(
+            part in shown for part in (question["instructions"], *question.get("criteria", {}).values())
+        )
+
+
+def test_the_timeline_marks_interventions_and_the_place():
+    assert "".join(part for part, _ in timeline(Timeline(50, 101, (20, 90)), 11)) == "━━╋━━●───┼─"
+
+
+@pytest.fixture(scope="module")
+def paced():
+    source = recording(12, header=HOSTILE)
+    return replace(source, frames=tuple(replace(frame, at=n / 10) for n, frame in enumerate(source.frames)))
+
+
+def test_a_gif_has_a_frame_for_each_move_at_the_recorded_pace(paced, tmp_path):
+    export(paced, Clip(start=3, moves=5, speed=2), tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as image:
+        assert (image.n_frames, image.size, image.info["duration"]) == (5, (664, 408), 50)
+
+
+def test_letters_are_drawn_with_no_system_font(monkeypatch):
+    monkeypatch.setattr(gif, "_FONTS", ())
+    monkeypatch.setattr(gif, "_PLAIN_FONT", (("absent.ttf", 0),) * 2)
+    monkeypatch.setattr(gif, "_font", gif._font.__wrapped__)
+    assert (
+        gif._glyph.__wrapped__("↑", False).tobytes()
+        == gif._glyph.__wrapped__("^", False).tobytes()
+        != bytes(128)
+    )
+
+
+def test_an_svg_is_well_formed_and_shows_the_chosen_move(paced, tmp_path):
+    export(paced, Clip(start=7), tmp_path / "a.svg")
+    assert "move 7 " in " ".join(" ".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext()).split())
+
+
+def test_an_asciicast_starts_with_the_whole_screen(paced, tmp_path):
+    export(paced, Clip(), tmp_path / "a.cast")
+    head, _, first, *rest = map(json.loads, (tmp_path / "a.cast").read_bytes().splitlines())
+    assert (head["version"], head["width"], head["height"]) == (2, 80, 24)
+    assert len(Text.from_ansi(first[2]).plain) >= 80 * 23
+    assert [event[0] for event in rest[:-1]] == [n / 10 for n in range(1, 12)]
+
+
+@pytest.mark.parametrize(
+    ("name", "clip", "message"),
+    [
+        ("a.mp4", Clip(), r"\.gif, \.svg or \.cast"),
+        ("a.svg", Clip(start=13), "has 12 moves"),
+        ("a.gif", Clip(), "at most 5"),
+    ],
+)
+def test_an_impossible_export_leaves_no_file(paced, tmp_path, monkeypatch, name, clip, message):
+    monkeypatch.setattr(clips, "MAX_GIF_CELLS", 5 * 80 * 24)
+    with pytest.raises(InputError, match=message):
+        export(paced, clip, tmp_path / name)
+    assert not list(tmp_path.iterdir())
