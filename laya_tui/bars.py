@@ -1,7 +1,7 @@
 """Draw answers as lines of Rich text, for the workbench and for `predict` alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -26,6 +26,13 @@ class Palette:
     track: str = "default"
 
 
+def faded(palette: Palette) -> Palette:
+    """For answers that are out of date."""
+    return replace(
+        palette, **{each.name: f"dim {palette.muted}" for each in fields(palette) if each.name != "track"}
+    )
+
+
 @dataclass(frozen=True)
 class Extras:
     """What the workbench knows beyond the answer itself, option by option."""
@@ -44,7 +51,7 @@ def option_name(question: Question, index: int) -> str:
 
 def label_width(questions: Sequence[Question], width: int) -> int:
     names = (option_name(question, n)[:80] for question in questions for n in range(len(question.options)))
-    return max(min(max((cell_len(printable(name)) for name in names), default=0), (width - 12) // 2), 12)
+    return max(min(max((cell_len(printable(name)) for name in names), default=0), (width - 8) // 2), 12)
 
 
 def answer_lines(
@@ -136,7 +143,7 @@ def _heading(answer: Answer, width: int, palette: Palette, flips: bool) -> Text:
         (printable(answer.id[:200]), f"bold {palette.text}"),
         "  ",
         (verdict, palette.muted if row.state.dropped else palette.accent),
-        (f" {answer.top:.2f}", palette.muted),
+        (f" {answer.top:.2f}" * (answer.question.type == "noul"), palette.muted),
     )
     left.truncate(max(width - right.cell_len - bool(badges), 1), overflow="ellipsis", pad=True)
     return left + Text(" " * bool(badges)) + right

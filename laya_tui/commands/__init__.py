@@ -4,11 +4,12 @@ import sys
 
 import typer
 
-from laya_tui.commands import checkpoints, common, lint, predict, route, workbench
+from laya_tui.commands import checkpoints, common, evaluate, lint, predict, route, workbench
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command("open")(workbench.open_workbench)
 app.command()(predict.predict)
+app.command("eval")(evaluate.evaluate)
 app.command()(lint.lint)
 app.command()(route.route)
 app.command()(checkpoints.models)

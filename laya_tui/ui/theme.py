@@ -1,6 +1,11 @@
 """The two colour themes that the workbench and Snake share."""
 
+from functools import cache
+
+from textual.color import Color
 from textual.theme import Theme
+
+from laya_tui.bars import Palette
 
 DARK = Theme(
     name="laya-dark",
@@ -30,3 +35,20 @@ LIGHT = Theme(
     surface="#f0f0ec",
     panel="#dcdee6",
 )
+
+
+@cache
+def palette(dark: bool) -> Palette:
+    """The theme's colours, for text that is drawn with Rich."""
+    own = DARK if dark else LIGHT
+    text, background = Color.parse(str(own.foreground)), Color.parse(str(own.background))
+    return Palette(
+        text=text.hex,
+        muted=text.blend(background, 0.4).hex,
+        primary=Color.parse(own.primary).blend(background, 0.25).hex,
+        accent=str(own.accent),
+        good=str(own.success),
+        warning=str(own.warning),
+        bad=str(own.error),
+        track=text.blend(background, 0.92).hex,
+    )

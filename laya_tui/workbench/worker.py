@@ -10,6 +10,8 @@ class Slot(IntEnum):
     MODELS = auto()
     LIVE = auto()
     VIEW = auto()
+    LINT = auto()
+    HISTORY = auto()
     CASES = auto()
     STABILITY = auto()
 
@@ -55,7 +57,14 @@ class Worker:
                 raise _Interrupted
 
     def _first(self) -> tuple[Slot, Callable[[], None]] | None:
-        return (min(self._jobs), self._jobs[min(self._jobs)][0]) if self._jobs else None
+        """Nothing starts behind a waiting live request, as it would delay it."""
+        now = time.monotonic()
+        for slot, (job, due) in sorted(self._jobs.items()):
+            if due <= now:
+                return slot, job
+            if slot is Slot.LIVE:
+                break
+        return None
 
     def _serve(self) -> None:
         while not self._closed:
@@ -63,14 +72,14 @@ class Worker:
 
     def _serve_one(self) -> None:
         with self._wake:
+            now = time.monotonic()
             self._running = self._first()
             if self._running is None:
-                self._wake.wait_for(lambda: self._jobs or self._closed)
+                waits = [due - now for _, due in self._jobs.values() if due > now]
+                if not self._closed:
+                    self._wake.wait(min(waits, default=None))
                 return
             slot, job = self._running
-            if (early := self._jobs[slot][1] - time.monotonic()) > 0:
-                self._wake.wait(early)
-                return
         try:
             job()
         except _Interrupted:

@@ -1,0 +1,127 @@
+"""The application: it owns the bench, and opens screens."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.screen import Screen
+
+from laya_runtime.errors import InputError
+from laya_tui.ui import theme
+from laya_tui.ui.bench import Bench
+from laya_tui.ui.dialogs import Help
+from laya_tui.ui.main import MainScreen
+from laya_tui.workbench import store
+from laya_tui.workbench.models import Models
+from laya_tui.workbench.session import Session
+
+if TYPE_CHECKING:
+    from laya_tui.ui.evaluation import EvaluationScreen
+
+
+class Workbench(App[None]):
+    TITLE = "laya-tui"
+    CSS_PATH = "workbench.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (68, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    ALLOW_SELECT = False
+
+    def __init__(self, session: Session, models: Models) -> None:
+        super().__init__()
+        self.bench = Bench(self, session, models)
+        self._last_view = "Read"
+        self._evaluation: EvaluationScreen | None = None
+        self.register_theme(theme.DARK)
+        self.register_theme(theme.LIGHT)
+        self._trouble = None
+        try:
+            light = store.saved_theme() == theme.LIGHT.name
+        except InputError as error:
+            light, self._trouble = False, error
+        self.theme = (theme.LIGHT if light else theme.DARK).name
+
+    def get_default_screen(self) -> Screen[None]:
+        return MainScreen(self.bench)
+
+    def on_ready(self) -> None:
+        """The first frame is on screen, so the model may start loading."""
+        self.bench.live.request(self.bench.document)
+        if self._trouble:
+            self.bench.tell(self._trouble)
+        if self.bench.session.restored:
+            self.bench.tell("Restored the draft of a run that did not end cleanly.")
+
+    def on_unmount(self) -> None:
+        self.bench.live.worker.close()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for binding in _bindings(screen):
+            yield SystemCommand(
+                binding.tooltip or binding.description,
+                binding.key,
+                partial(self.run_action, binding.action, screen),
+            )
+        if isinstance(screen, MainScreen):
+            from laya_tui.ui.views.catalogue import VIEWS
+
+            for title, meaning, call in screen.commands():
+                yield SystemCommand(title, meaning, partial(self.bench.attempt, call))
+            for name, view in VIEWS.items():
+                yield SystemCommand(f"View: {name}", view.PURPOSE, partial(self.action_view, name))
+        yield SystemCommand(
+            f"Use the {'light' if self.current_theme.dark else 'dark'} theme", "", self.action_toggle_theme
+        )
+
+    def action_toggle_theme(self) -> None:
+        self.theme = (theme.LIGHT if self.current_theme.dark else theme.DARK).name
+        self.bench.live.changed.publish(None)
+        self.bench.attempt(partial(store.save_theme, self.theme))
+
+    def action_help(self) -> None:
+        """Help belongs to the widgets: the focused pane's first, then its screen's."""
+        focused = self.screen.focused
+        path: list[DOMNode] = focused.ancestors_with_self[:-1] if focused else [self.screen]
+        sections, keys = [], []
+        for node in path:
+            keys += [
+                (each.key.replace(",", " "), each.tooltip or each.description) for each in _bindings(node)
+            ]
+            if node.HELP:
+                title = getattr(node, "TITLE", None) or type(node).__name__.removesuffix("Pane")
+                sections.append((title, node.HELP, keys))
+                keys = []
+        self.push_screen(Help(sections))
+
+    def action_view(self, name: str | None = None) -> None:
+        from laya_tui.ui.views.catalogue import VIEWS
+
+        if name not in ("Router", "History", "Lint"):  # those have keys of their own
+            name = self._last_view = name or self._last_view
+        show = self.push_screen if isinstance(self.screen, MainScreen) else self.switch_screen
+        show(VIEWS[name](self.bench, list(VIEWS)))
+
+    def action_evaluate(self) -> None:
+        from laya_tui.ui.evaluation import EvaluationScreen
+
+        if self._evaluation is None:
+            self._evaluation = EvaluationScreen(self.bench.document, self.bench.models)
+            self.install_screen(self._evaluation, "evaluation")
+        self._evaluation.document = self.bench.document
+        self.push_screen("evaluation")
+
+    def on_evaluation_screen_document_changed(self, event: "EvaluationScreen.DocumentChanged") -> None:
+        self.bench.edit(event.document, undoable=True)
+
+
+def _bindings(node: DOMNode) -> list[Binding]:
+    """The keys that this project gave a widget, as opposed to those it has from Textual."""
+    own = [kind for kind in type(node).__mro__ if kind.__module__.startswith("laya_tui")]
+    return [
+        each
+        for kind in own
+        for each in vars(kind).get("BINDINGS", ())
+        if isinstance(each, Binding) and each.description
+    ]

@@ -1,0 +1,55 @@
+"""Text inputs that show control characters as pictures and never send them to the terminal."""
+
+import re
+from typing import Any
+
+from rich.highlighter import Highlighter
+from rich.text import Text
+from textual.widgets import Input, TextArea
+
+from laya_tui.text import printable
+from laya_tui.ui import theme
+
+_KEY = re.compile(r'"(?:[^"\\]|\\.){0,80}"(?=:)|^\s*[\w-]+(?=:(?: |$))')
+_COMMENT = re.compile(r"^\s*#.*")
+
+
+class _Pictures(Highlighter):
+    def highlight(self, text: Text) -> None:
+        text.plain = printable(text.plain)
+
+
+class Field(Input):
+    def __init__(self, value: str = "", **options: Any) -> None:
+        super().__init__(value, highlighter=_Pictures(), compact=True, **options)
+
+
+class Editor(TextArea):
+    def __init__(self, *, keys: bool = False, **options: Any) -> None:
+        self.keys = keys
+        """Whether to colour YAML and JSON keys."""
+        self._marks: dict[int, list[tuple[int, int | None, str]]] = {}
+        super().__init__(compact=True, highlight_cursor_line=False, **options)
+        self.cursor_blink = False
+
+    def show(self, text: str) -> None:
+        """Set the text without reporting an edit."""
+        with self.prevent(TextArea.Changed):
+            self.load_text(text)
+
+    def mark(self, marks: dict[int, list[tuple[int, int | None, str]]]) -> None:
+        """By line: the start and end columns and the style of each mark."""
+        if marks != self._marks:
+            self._marks = marks
+            self.notify_style_update()
+            self.refresh()
+
+    def get_line(self, line_index: int) -> Text:
+        line = Text(printable(self.document.get_line(line_index), keep="\t"), end="", no_wrap=True)
+        if self.keys:
+            colours = theme.palette(self.app.current_theme.dark)
+            line.highlight_regex(_KEY, colours.primary)
+            line.highlight_regex(_COMMENT, colours.muted)
+        for start, end, style in self._marks.get(line_index, ()):
+            line.stylize(style, start, end)
+        return line

@@ -1,0 +1,199 @@
+"""Keep the answers, lint, cases and stability following the document, off the UI thread."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from textual.app import App
+from textual.signal import Signal
+from textual.timer import Timer
+
+from laya_runtime.errors import InputError, LayaError
+from laya_runtime.prompt import Prompter
+from laya_runtime.routing.decision import RouteDecision
+from laya_tui.analysis.cases import Check, CheckKey, check_cases
+from laya_tui.analysis.findings import Finding
+from laya_tui.analysis.lint import lint
+from laya_tui.analysis.stability import Stability, stability
+from laya_tui.workbench import history
+from laya_tui.workbench.document import Document
+from laya_tui.workbench.models import Models
+from laya_tui.workbench.reading import TextError
+from laya_tui.workbench.run import Asker, Run, run_document
+from laya_tui.workbench.worker import Slot, Worker
+
+SLOW_MS = 400
+_LATE_SECONDS = 0.2  # before bars dim: a quick answer should not make them flicker
+_SETTLE_SECONDS = 0.35
+_HISTORY_SECONDS = 1.5
+
+
+class Live:
+    """Methods named `_work_…` run on the worker. They report back through `post`."""
+
+    def __init__(self, app: App[Any], models: Models, complain: Callable[[LayaError], None]) -> None:
+        self.changed: Signal[None] = Signal(app, "live")
+        self.worker = Worker(lambda error: self.post(_raise, error))
+        self.decision: RouteDecision | None = None
+        self.notice: str | None = None
+        self.run: Run | None = None
+        self.previous: Run | None = None
+        self.error = ""
+        self.findings: list[Finding] = []
+        self.stability: dict[str, Stability] = {}
+        self.checks: list[Check] = []
+        self.baseline: dict[CheckKey, bool] = {}
+        self.latencies: deque[float] = deque(maxlen=200)
+        self.stale = False
+        self._app, self._models, self._complain = app, models, complain
+        self._wanted: Document | None = None
+        self._recorded: Document | None = None
+        self._pending = False
+        self._late_timer: Timer | None = None
+
+    @property
+    def slow(self) -> bool:
+        return len(self.latencies) > 1 and min(list(self.latencies)[-2:]) > SLOW_MS
+
+    @property
+    def activity(self) -> str:
+        if not (self._pending and self.stale):
+            return "slow here: runs on a pause or ^r" if self.slow else ""
+        resident = self._models.router.resident
+        if any(agent.compiling for agent in resident.values()):
+            return "compiling kernels, once…"
+        if self.decision and (name := self._models.choose(self.decision)[0]) not in resident:
+            return f"loading {name}…"
+        return "slow here: waiting for a pause…" if self.slow else "working…"
+
+    def post(self, callback: Callable[..., None], *arguments: Any) -> None:
+        """Run `callback` on the UI thread."""
+        with suppress(RuntimeError):  # the app has closed
+            self._app.call_later(callback, *arguments)
+
+    def asker(self, run: Run) -> Asker:
+        """For the worker only: it may load the model again."""
+        return Asker(self._models, self._models.load(run.model), run.document, self.worker.pause)
+
+    def request(self, document: Document, *, now: bool = False) -> None:
+        if self._late_timer and not self._pending:
+            self._late_timer.reset()
+        self._wanted, self._pending = document, True
+        self.worker.cancel(Slot.LINT, Slot.CASES, Slot.STABILITY, Slot.HISTORY)
+        delay = min(self.latencies[-1] / 1e3, 0.8) if self.slow and not now else 0.0
+        self.worker.submit(Slot.LIVE, partial(self._work_answer, document), delay)
+        if self._late_timer is None:
+            self._late_timer = self._app.set_interval(_LATE_SECONDS, self._running_late)
+
+    def start_over(self, document: Document) -> None:
+        self.run = self.previous = None
+        self.findings, self.stability, self.checks, self.baseline = [], {}, [], {}
+        self.request(document, now=True)
+        self.changed.publish(None)
+
+    def accept_cases(self) -> None:
+        """From now on, fixed and broken count from the present results."""
+        self.baseline = {check.key: check.passed for check in self.checks}
+        self.changed.publish(None)
+
+    def _running_late(self) -> None:
+        if self._pending:
+            self.stale = True
+            self.changed.publish(None)
+        elif self._late_timer:
+            self._late_timer.stop()
+            self._late_timer = None
+
+    def _work_answer(self, document: Document) -> None:
+        model = document.model or ""
+        try:
+            decision = self._models.route(document, document.state)
+            model = decision.model
+            self.post(self._routed, decision, self._models.choose(decision)[1])
+            self.post(self._answered, run_document(self._models, document, decision, self.worker.pause))
+        except LayaError as error:
+            message = f"The state is not valid JSON. {error}" if isinstance(error, TextError) else str(error)
+            self.post(self._failed, document, model, message)
+
+    def _routed(self, decision: RouteDecision, notice: str | None) -> None:
+        self.decision, self.notice = decision, notice
+
+    def _answered(self, run: Run) -> None:
+        newest = run.document is self._wanted
+        if run.computed:
+            self.latencies.append(run.timings.total_ms)
+        if not newest and (self.slow or self.run is None):
+            return  # a quick model's late answer still shows, so that bars move while a key is held
+        if self.run is None or run.document != self.run.document or run.model != self.run.model:
+            self.previous = self.run
+        before = {answer.id: answer for answer in self.run.answers} if self.run else {}
+        unchanged = {answer.id for answer in run.answers if before.get(answer.id) == answer}
+        self.stability = {id: found for id, found in self.stability.items() if id in unchanged}
+        self.run, self.error, self.stale, self._pending = run, "", False, not newest
+        if self._late_timer:
+            self._late_timer.reset()
+        if newest:
+            submit = self.worker.submit
+            submit(
+                Slot.LINT,
+                partial(self._work_lint, run.document, run.decision.model, run.prompter),
+                _SETTLE_SECONDS,
+            )
+            submit(Slot.CASES, partial(self._work_cases, run.document), _SETTLE_SECONDS)
+            submit(Slot.STABILITY, partial(self._work_stability, run), _SETTLE_SECONDS)
+            submit(Slot.HISTORY, partial(self._work_history, run), _HISTORY_SECONDS)
+        self.changed.publish(None)
+
+    def _failed(self, document: Document, model: str, message: str) -> None:
+        if document is self._wanted:
+            self.error, self.stale, self._pending, self.checks = message, True, False, []
+            self.worker.submit(Slot.LINT, partial(self._work_lint, document, model, None))
+            self.changed.publish(None)
+
+    def _work_lint(self, document: Document, model: str, prompter: Prompter | None) -> None:
+        self.post(self._linted, document, lint(document, model, prompter))
+
+    def _linted(self, document: Document, findings: list[Finding]) -> None:
+        if document is self._wanted:
+            self.findings = findings
+            self.changed.publish(None)
+
+    def _work_cases(self, document: Document) -> None:
+        try:
+            self.post(self._checked, document, list(check_cases(self._models, document, self.worker.pause)))
+        except LayaError as error:
+            self.post(self._checked, document, [])
+            self.post(self._complain, InputError(f"The cases could not be checked. {error}"))
+
+    def _checked(self, document: Document, checks: list[Check]) -> None:
+        if document is self._wanted and (checks or self.checks):
+            self.checks = checks
+            self.baseline = {check.key: check.passed for check in checks} | self.baseline
+            self.changed.publish(None)
+
+    def _work_stability(self, run: Run) -> None:
+        for answer in run.answers:
+            # A variant may not fit where the question does; the question then simply has no range.
+            with suppress(LayaError):
+                self.post(self._stabilised, run, answer.id, stability(self.asker(run), answer))
+
+    def _stabilised(self, run: Run, id: str, found: Stability) -> None:
+        if run is self.run and self.stability.get(id) != found:
+            self.stability[id] = found
+            self.changed.publish(None)
+
+    def _work_history(self, run: Run) -> None:
+        if run.answers and run.document != self._recorded:
+            self._recorded = run.document
+            try:
+                history.record(run)
+            except InputError:
+                self.post(
+                    self._complain, InputError("No history is being kept: its folder cannot be written.")
+                )
+
+
+def _raise(error: Exception) -> None:
+    raise error

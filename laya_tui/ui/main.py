@@ -1,0 +1,171 @@
+"""The first screen: state, questions, answers and route."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from laya_runtime.errors import InputError
+from laya_tui.analysis.cases import case_from, with_case
+from laya_tui.analysis.lint_wording import named_fields
+from laya_tui.ui.bench import Bench
+from laya_tui.ui.dialogs import Prompt
+from laya_tui.ui.file_actions import FileActions
+from laya_tui.ui.panes.answers import AnswersPane
+from laya_tui.ui.panes.bands import StatusBand, TitleBand
+from laya_tui.ui.panes.questions import QuestionsPane
+from laya_tui.ui.panes.route import RoutePane
+from laya_tui.ui.panes.state import StatePane
+from laya_tui.workbench import export
+from laya_tui.workbench.reading import looks_like_json
+from laya_tui.workbench.state import Kind, as_kind
+from laya_tui.workbench.writing import dump_json, dump_yaml
+
+
+def _key(keys: str, action: str, label: str, meaning: str, *, show: bool = False) -> Binding:
+    return Binding(keys, action, label, show=show, tooltip=meaning, priority=True, id=f"workbench.{keys}")
+
+
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = "StateEditor"
+    TITLE = "Everywhere on this screen"
+    HELP = (
+        "tab and shift+tab, or the mouse, move between panes. ctrl+p lists every command, export among them."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        _key("f1", "app.help", "Help", "Help for the focused pane", show=True),
+        _key("f2", "toggle_text", "Text", "Questions as a form or as text", show=True),
+        _key(
+            "f3",
+            "app.view",
+            "Inspect",
+            "What the model read, stability, sensitivity, windows, cases",
+            show=True,
+        ),
+        _key("f4", "app.view('Router')", "Router", "Pin, load, download and compare checkpoints", show=True),
+        _key("ctrl+l", "app.view('Lint')", "Lint", "Known failures, with their fixes"),
+        _key("f8", "app.view('History')", "History", "Earlier runs"),
+        _key("f9", "app.evaluate", "Data", "Evaluate a question on labelled data"),
+        _key("ctrl+n", "add", "Add", "Add a question"),
+        _key("ctrl+t", "pin_case", "Pin", "Pin this state and its answers as a case"),
+        _key("ctrl+r", "run", "Run", "Run now"),
+        _key("ctrl+g", "edit_outside", "Editor", "Edit the state, or the focused questions, in $EDITOR"),
+        _key("ctrl+f", "zoom", "Zoom", "Zoom the focused pane, and back"),
+        _key("ctrl+o", "open", "Open", "Open a file, a preset or a draft", show=True),
+        _key("ctrl+s", "save", "Save", "Save", show=True),
+        _key("ctrl+q", "app.quit", "Quit", "Quit; unsaved changes are kept as a draft", show=True),
+    ]
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench, self._files = bench, FileActions(bench)
+        self._questions = QuestionsPane(bench)
+
+    def compose(self) -> ComposeResult:
+        bench = self._bench
+        yield TitleBand(bench)
+        yield Container(StatePane(bench), AnswersPane(bench), self._questions, RoutePane(bench), id="panes")
+        yield StatusBand(bench)
+        yield Footer(compact=True)
+
+    def commands(self) -> Iterator[tuple[str, str, Callable[[], object]]]:
+        """For the palette: those without a key of their own."""
+        files, document = self._files, self._bench.document
+        yield "New file", "Start empty", files.new
+        yield "Save as", "YAML, or JSON if the name ends in .json", files.save_as
+        yield "Open a state", "Text, JSON or .eml; the questions stay", files.open_state
+        for format in export.FORMATS:
+            yield f"Export as {format}", "To a file that runs as it is", partial(files.export, format)
+            yield f"Copy as {format}", "To the clipboard", partial(files.copy, format)
+        for kind in ("text", "JSON", "conversation"):
+            yield (
+                f"Convert the state to {kind}",
+                "The same words, another shape",
+                partial(self._convert, kind),
+            )
+        if document.plain or looks_like_json(document.state_text):
+            reading = "JSON where it is JSON" if document.plain else "plain text"
+            yield (
+                f"Read the state as {reading}",
+                "",
+                lambda: self._bench.edit(replace(document, plain=not document.plain)),
+            )
+        yield "Clear the state", "", lambda: self._bench.edit(document.with_state(""))
+        syntax = "YAML" if looks_like_json(document.questions_text) else "JSON"
+        yield f"Write the questions as {syntax}", "", partial(self._rewrite_questions, syntax)
+        yield "Set max_len", "Tokens in a whole row", partial(self._ask_budget, "max_len")
+        yield (
+            "Set head_max_len",
+            "Tokens for an instruction and its options",
+            partial(self._ask_budget, "head_max_len"),
+        )
+        yield "Undo", "The last change to questions, settings or cases", self._bench.undo
+
+    def action_toggle_text(self) -> None:
+        self.minimize()
+        self._questions.show("list" if self._questions.mode == "text" else "text")
+
+    def action_add(self) -> None:
+        self.minimize()
+        self._questions.add()
+
+    def action_run(self) -> None:
+        self._bench.live.request(self._bench.document, now=True)
+
+    def action_zoom(self) -> None:
+        pane = next((pane for pane in self.query(".pane") if pane.has_focus_within), None)
+        if self.maximized or pane is None:
+            self.minimize()
+        else:
+            self.maximize(pane, container=False)
+
+    def action_open(self) -> None:
+        self._files.open()
+
+    def action_save(self) -> None:
+        self._files.save()
+
+    def action_edit_outside(self) -> None:
+        self._bench.attempt(partial(self._files.edit_outside, questions=self._questions.has_focus_within))
+
+    def action_pin_case(self) -> None:
+        bench, run = self._bench, self._bench.live.run
+        if run is None or not run.answers or run.document != bench.document:
+            bench.tell(
+                InputError("A case is pinned with its answers, and there are none yet for this state.")
+            )
+            return
+        bench.edit(with_case(bench.document, case_from(run)), undoable=True)
+        bench.tell("Pinned with these answers. To correct one: F3, then 6.")
+
+    def _convert(self, kind: Kind) -> None:
+        document = self._bench.document
+        field = next((name for question in document.questions for name in named_fields(question)), "text")
+        self._bench.edit(document.with_state(as_kind(document.state, kind, field)))
+
+    def _rewrite_questions(self, syntax: str) -> None:
+        document = self._bench.document
+        text = (
+            dump_yaml(document.raw_questions)
+            if syntax == "YAML"
+            else dump_json(document.raw_questions) + "\n"
+        )
+        self._bench.edit(replace(document, questions_text=text), undoable=True)
+        self._questions.show("text")
+
+    def _ask_budget(self, name: str) -> None:
+        def set_budget(typed: str) -> None:
+            if typed and not (typed.isdecimal() and len(typed) < 9 and int(typed)):
+                self._bench.tell(InputError(f"{name} must be a whole number above zero."))
+                return
+            budget: dict[str, Any] = {name: int(typed) if typed else None}
+            self._bench.edit(replace(self._bench.document, **budget), undoable=True)
+
+        current = getattr(self._bench.document, name)
+        Prompt(name, str(current or ""), "empty for the checkpoint's own").ask(self.app, set_budget)

@@ -1,0 +1,121 @@
+"""The probability bars."""
+
+import time
+
+from rich.text import Text
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.timer import Timer
+
+from laya_tui import bars
+from laya_tui.text import printable
+from laya_tui.ui.bench import Bench
+from laya_tui.workbench.run import Answer, Run
+
+_GLIDE_SECONDS = 0.14
+_GLIDING_OPTIONS = 80  # with more, redrawing them all would hold up typing
+_MAX_WIDTH = 110
+
+
+class AnswersPane(ScrollView, can_focus=True):
+    ALLOW_MAXIMIZE = True
+    HELP = (
+        "▸ marks the winner, and ▲▼ the change since the answer before. A noul's bar is P(true). "
+        "Shading (▒░) is the range over option orders and neutral labels; “flips” means that the winner "
+        "changes with them. “read 40%” means the state was cut, and “cut” that the question was. "
+        "“T” flags a temperature that is clamped or unfitted. Dim bars are out of date."
+    )
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(classes="pane")
+        self._bench = bench
+        self._run: Run | None = None
+        self._lines: list[Text] = []
+        self._lengths: dict[str, list[float]] = {}
+        self._origins: dict[str, list[float]] = {}
+        self._started = 0.0
+        self._glide: Timer | None = None
+
+    def on_mount(self) -> None:
+        self.border_title = Text("Answers")
+        self._glide = self.set_interval(1 / 25, self._draw, pause=True)
+        self._bench.live.changed.subscribe(self, self._follow)
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _follow(self, _: None = None) -> None:
+        live = self._bench.live
+        if live.run is not self._run:
+            self._run = live.run
+            if (
+                self.app.animation_level != "none"
+                and sum(map(len, self._lengths.values())) <= _GLIDING_OPTIONS
+            ):
+                self._origins, self._started = self._lengths, time.monotonic()
+        self.set_class(live.stale, "-stale")
+        self.border_subtitle = Text(printable(live.activity), self._bench.palette.warning)
+        self._draw()
+
+    def _draw(self) -> None:
+        live, colours = self._bench.live, self._bench.palette
+        width = min(max(self.size.width - 1, 24), _MAX_WIDTH)
+        answers = self._run.answers if self._run else ()
+        progress = min((time.monotonic() - self._started) / _GLIDE_SECONDS + 0.3, 1.0)
+        if self._glide:
+            self._glide.resume() if progress < 1 else self._glide.pause()
+        self._lengths = {answer.id: self._glided(answer, 1 - (1 - progress) ** 2) for answer in answers}
+
+        labels = bars.label_width([answer.question for answer in answers], width)
+        shades = bars.faded(colours) if live.stale else colours
+        blocks = [
+            bars.answer_lines(answer, width, labels, shades, self._extras(answer)) for answer in answers
+        ]
+        spaced = sum(len(block) + 1 for block in blocks) <= self.size.height + 1
+        self._lines = []
+        if live.error:
+            self._lines += Text(printable(live.error), colours.bad).wrap(self.app.console, width)
+        elif self._run and not answers:
+            self._lines.append(Text("Answers appear here.", colours.muted))
+        for block in blocks:
+            self._lines += [Text()] * (bool(self._lines) and spaced) + block
+        self.virtual_size = Size(width, len(self._lines))
+        self.refresh()
+
+    def _glided(self, answer: Answer, progress: float) -> list[float]:
+        origin = self._origins.get(answer.id, [])
+        if len(origin) != len(answer.probabilities):
+            return answer.probabilities
+        return [
+            start + (end - start) * progress for start, end in zip(origin, answer.probabilities, strict=True)
+        ]
+
+    def _extras(self, answer: Answer) -> bars.Extras:
+        live = self._bench.live
+        before = (
+            next((old for old in live.previous.answers if old.id == answer.id), None)
+            if live.previous
+            else None
+        )
+        by_label = (
+            dict(zip((o.label for o in before.question.options), before.probabilities, strict=True))
+            if before
+            else {}
+        )
+        found = live.stability.get(answer.id) if live.run is self._run else None
+        return bars.Extras(
+            lengths=self._lengths[answer.id],
+            previous=[
+                by_label.get(o.label, p)
+                for o, p in zip(answer.question.options, answer.probabilities, strict=True)
+            ],
+            ranges=found.ranges if found else None,
+            flips=bool(found and found.flips),
+        )
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y
+        line = self._lines[index] if index < len(self._lines) else Text()
+        strip = Strip(line.render(self.app.console))
+        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)

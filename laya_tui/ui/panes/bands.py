@@ -1,0 +1,70 @@
+"""The lines above and below the panes: what is open and who answers; and how fast."""
+
+from rich.text import Text
+from textual.widget import Widget
+
+from laya_runtime.catalog import STARTER
+from laya_tui.analysis.cases import summary
+from laya_tui.text import printable
+from laya_tui.ui.bench import Bench
+
+
+class Band(Widget):
+    """One line: a left part that gives way to a right part."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench = bench
+
+    def on_mount(self) -> None:
+        for signal in (self.bench.edited, self.bench.live.changed):
+            signal.subscribe(self, lambda _: self.refresh())
+
+    def spread(self, left: Text, right: Text) -> Text:
+        left.truncate(max(self.size.width - right.cell_len - bool(right), 0), overflow="ellipsis", pad=True)
+        return Text.assemble(left, " " * bool(right), right, no_wrap=True)
+
+
+class TitleBand(Band):
+    def render(self) -> Text:
+        session, live, colours = self.bench.session, self.bench.live, self.bench.palette
+        left = Text.assemble(
+            ("laya ", f"bold {colours.accent}"),
+            printable(session.name),
+            (" •" * session.unsaved, colours.warning),
+        )
+        notice = ""
+        if live.run and live.run.model == STARTER:
+            notice = "starter model, not Laya's weights · F4 gets them"
+        elif live.run and live.run.model != live.run.decision.model:
+            notice = f"{live.run.model} stands in for {live.run.decision.model} · F4"
+        return self.spread(
+            left, Text(notice if self.size.width >= 60 else notice.partition(" ·")[0], colours.warning)
+        )
+
+
+class StatusBand(Band):
+    def render(self) -> Text:
+        live, colours = self.bench.live, self.bench.palette
+        cases = summary(live.checks, live.baseline)
+        right = Text(cases, colours.good if all(check.passed for check in live.checks) else colours.bad)
+        if (run := live.run) is None:
+            return self.spread(Text("no answer yet", colours.muted), right)
+
+        wide, t = self.size.width >= 120, run.timings
+        tokens = sum(len(answer.row.ids) for answer in run.answers)
+        facts = [
+            f"{run.engine} {run.dtype}" if wide else f"{run.engine} {run.dtype.replace('loat', '')}",
+            f"{tokens:,} tok{'ens' * wide}",
+        ]
+        if wide:
+            facts.append(f"{run.computed} of {len(run.answers)} rows computed")
+            facts.append(
+                f"prepare {t.prepare_ms:.1f} + forward {t.forward_ms:.1f} + decode {t.decode_ms:.1f} ms"
+            )
+        else:
+            facts.append(f"{t.prepare_ms:.0f}+{t.forward_ms:.0f}+{t.decode_ms:.0f} ms")
+        if ordered := sorted(live.latencies):
+            facts.append(f"P50 {ordered[len(ordered) // 2]:.0f} P99 {ordered[len(ordered) * 99 // 100]:.0f}")
+        name = printable(run.model if len(run.model) <= 24 else "…" + run.model[-23:])
+        return self.spread(Text.assemble((name, "bold"), (" " + " · ".join(facts), colours.muted)), right)

@@ -1,0 +1,215 @@
+"""The questions, as a list with a form behind each, or as their YAML or JSON text."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Any, ClassVar, Literal
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.widgets import OptionList, Static, TextArea
+
+from laya_runtime.errors import InputError
+from laya_tui.analysis.lint import tally
+from laya_tui.analysis.lint_wording import without_id
+from laya_tui.text import fit, printable
+from laya_tui.ui.bench import Bench
+from laya_tui.ui.fields import Editor, Field
+from laya_tui.ui.panes.form import QuestionForm
+from laya_tui.workbench.entries import Entry
+
+Mode = Literal["list", "form", "text"]
+_KEYS: dict[Mode, str] = {
+    "list": "⏎ edit  a add  x delete  f1",
+    "form": "tab next field · esc done",
+    "text": "F2 back to the form",
+}
+
+
+class QuestionList(OptionList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "add", "Add a question", show=False, id="question.add"),
+        Binding("d", "duplicate", "Duplicate it", show=False, id="question.duplicate"),
+        Binding("x,delete", "delete", "Delete it", show=False, id="question.delete"),
+        Binding("u,ctrl+z", "undo", "Undo", show=False, id="question.undo"),
+        Binding("shift+up,K", "move(-1)", "Move it up", show=False, id="question.up"),
+        Binding("shift+down,J", "move(1)", "Move it down", show=False, id="question.down"),
+    ]
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(compact=True)
+        self._bench = bench
+        self._drawn: list[Text] = []
+
+    @property
+    def entry(self) -> Entry | None:
+        entries = self._bench.document.entries
+        return entries[min(self.highlighted or 0, len(entries) - 1)] if entries else None
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        bench, width = self._bench, max(self.size.width - 1, 20)
+        entries = bench.document.entries
+        prompts = [self._prompt(entry, width) for entry in entries]
+        prompts = prompts or [
+            Text("No questions yet. Press enter or ctrl+n to add one.", bench.palette.muted)
+        ]
+        with self.prevent(OptionList.OptionHighlighted):
+            at = min(self.highlighted or 0, len(prompts) - 1)
+            if prompts != self._drawn:
+                self._drawn = prompts
+                self.set_options(prompts)
+            if not (entries and entries[at].id == bench.selected):
+                at = next((n for n, entry in enumerate(entries) if entry.id == bench.selected), at)
+            self.highlighted = at
+
+    def _prompt(self, entry: Entry, width: int) -> Text:
+        colours, run = self._bench.palette, self._bench.live.run
+        type = entry.question.type if entry.question else "error"
+        line = Text.assemble(
+            (fit(entry.id, width - 7), "bold"),
+            (f" {type:>6}", colours.primary if entry.question else colours.bad),
+        )
+        if error := entry.error or (run.errors.get(entry.id) if run else ""):
+            line.append("\n" + printable(without_id(error, entry.id)), colours.bad)
+        elif entry.question and self.size.height >= 2 * len(self._bench.document.entries):
+            line.append("\n" + fit(entry.question.instructions, width), colours.muted)
+        return line
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._bench.selected = self.entry.id if self.entry else ""
+
+    def _rearrange(self, id: str, raw: Any, at: int) -> None:
+        """Put a question at a place, moving it if it exists."""
+        others = [pair for pair in self._bench.document.raw_questions.items() if pair[0] != id]
+        others.insert(max(at, 0), (id, raw))
+        self._bench.selected = id
+        self._bench.edit(self._bench.document.with_questions(dict(others)), undoable=True)
+
+    def _fresh(self, stem: str) -> str:
+        taken = {entry.id for entry in self._bench.document.entries}
+        return next(id for n in count(1) if (id := f"{stem}_{n}") not in taken)
+
+    def parses(self) -> bool:
+        try:
+            self._bench.document.raw_questions  # noqa: B018
+        except InputError as error:
+            self._bench.tell(InputError(f"{error} Mend the text first (F2)."))
+            return False
+        return True
+
+    def action_add(self) -> None:
+        if self.parses():
+            raw = {"type": "choice", "instructions": "", "criteria": []}
+            self._rearrange(self._fresh("question"), raw, len(self._bench.document.entries))
+            self.redraw()
+            self.action_select()
+
+    def action_duplicate(self) -> None:
+        if self.parses() and (entry := self.entry):
+            self._rearrange(self._fresh(entry.id), entry.raw, (self.highlighted or 0) + 1)
+
+    def action_move(self, step: int) -> None:
+        if self.parses() and (entry := self.entry):
+            self._rearrange(entry.id, entry.raw, (self.highlighted or 0) + step)
+
+    def action_delete(self) -> None:
+        if self.parses() and (entry := self.entry):
+            self._bench.edit(self._bench.document.renamed(entry.id, None), undoable=True)
+            self._bench.tell(f"Deleted {entry.id}. Press u to undo.")
+
+    def action_undo(self) -> None:
+        self._bench.undo()
+
+
+class QuestionsPane(Vertical):
+    ALLOW_MAXIMIZE = True
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave_form", "Close the form", show=False)]
+    HELP = (
+        "A choice picks one label, a score places the state on ordered levels, and a noul is true or false. "
+        "Enter opens the form, where tab moves between fields and the arrows change the type. "
+        "“act at” is a threshold: below it the answer reads escalate. F2 shows the same questions as text."
+    )
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(classes="pane")
+        self._bench = bench
+        self.mode: Mode = "list"
+        self.list, self._form = QuestionList(bench), QuestionForm(bench)
+        self._text = Editor(
+            keys=True, tab_behavior="focus", placeholder="my_question:\n  type: noul\n  instructions: …"
+        )
+        self._note = Static()
+        self._shown: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.list, self._form, self._text)
+        yield VerticalScroll(self._note, classes="note", can_focus=False)
+
+    def on_mount(self) -> None:
+        self._bench.edited.subscribe(self, self._follow)
+        self._bench.live.changed.subscribe(self, self._follow)
+        self.show("list", focus=False)
+
+    def show(self, mode: Mode, *, focus: bool = True) -> None:
+        if mode != "list":
+            self._bench.mark_undo()
+        self.mode = mode
+        self.list.display, self._form.display, self._text.display = (
+            mode == m for m in ("list", "form", "text")
+        )
+        self.screen.set_class(mode != "list", "-composing")
+        self._follow()
+        if focus:
+            self.screen.set_focus(
+                {"list": self.list, "form": self._form.query(Field).first(), "text": self._text}[mode]
+            )
+
+    def add(self) -> None:
+        self.show("list")
+        self.list.action_add()
+
+    def action_leave_form(self) -> None:
+        self.show("list")
+
+    def on_option_list_option_selected(self) -> None:
+        if (entry := self.list.entry) is None:
+            self.list.action_add()
+        elif all(each.parses for each in self._bench.document.entries):
+            self._form.load(entry)
+            self.show("form")
+            self._form.query(Field).first().select_all()
+        else:
+            self.show("text")
+            self._text.move_cursor((entry.line - 1, 0))
+
+    def on_text_area_changed(self, event: TextArea.Changed) -> None:
+        self._shown = self._text.text
+        self._bench.edit(replace(self._bench.document, questions_text=self._shown))
+
+    def _follow(self, _: None = None) -> None:
+        document, colours, wrote = self._bench.document, self._bench.palette, self._form.wrote
+        if self.mode == "form" and wrote and wrote.questions_text != document.questions_text:
+            self.show("list", focus=self.has_focus_within)  # they were changed from elsewhere
+            return
+        faulty = [entry for entry in document.entries if entry.error] if self.mode == "text" else []
+        if self.mode == "list":
+            self.list.redraw()
+        elif self.mode == "text":
+            if document.questions_text != self._shown:
+                self._shown = document.questions_text
+                self._text.show(self._shown)
+            self._text.mark({entry.line - 1: [(0, None, f"underline {colours.bad}")] for entry in faulty})
+        if (
+            note := Text("\n".join(printable(entry.error) for entry in faulty[:5]), colours.bad)
+        ) != self._note.content:
+            self._note.update(note)
+            self.query_one(".note").display = bool(faulty)
+
+        serious = [finding for finding in self._bench.live.findings if finding.severity != "note"]
+        colour = colours.bad if serious and serious[0].severity == "error" else colours.warning
+        self.border_title = Text.assemble("Questions", (f" · {tally(serious)} ^l" * bool(serious), colour))
+        self.border_subtitle = Text(_KEYS[self.mode])

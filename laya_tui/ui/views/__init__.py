@@ -1,0 +1,1 @@
+"""The deeper views, each a list beside its detail."""

@@ -1,0 +1,109 @@
+"""The pinned cases: which pass, what they expect, and loading one."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from laya_runtime.questions import Question, state_text
+from laya_tui.analysis.cases import Check, with_case
+from laya_tui.bars import option_name
+from laya_tui.text import fit, printable
+from laya_tui.ui.dialogs import Choice
+from laya_tui.ui.views.view import View
+from laya_tui.workbench.document import Case
+from laya_tui.workbench.entries import option_index
+
+
+class CasesView(View):
+    TITLE = "Cases"
+    PURPOSE = "Expected and given"
+    LIST_TITLE = "Pinned cases"
+    HELP = (
+        "ctrl+t on the first screen pins the state with its answers; e corrects an expected answer. "
+        "Cases are checked again after every edit. Fixed and broken count from the last open or save."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "load", "Load", priority=True),
+        Binding("e", "expect", "Change expected"),
+        Binding("x,delete", "delete", "Delete"),
+        Binding("u", "undo", "Undo"),
+    ]
+
+    def nothing(self) -> str:
+        return "No cases yet. On the first screen, ctrl+t pins the state with its answers."
+
+    def _checks(self, case: Case) -> dict[str, Check]:
+        text = state_text(case.state)
+        return {
+            c.key[1]: c
+            for c in self.bench.live.checks
+            if c.key == (text, c.key[1], case.expect.get(c.key[1]))
+        }
+
+    def _mark(self, checks: list[Check]) -> Text:
+        colours, baseline = self.bench.palette, self.bench.live.baseline
+        if not checks:
+            return Text("…       ", colours.muted)
+        passed, before = all(c.passed for c in checks), all(baseline.get(c.key, c.passed) for c in checks)
+        word = ("✓ passes" if before else "✓ fixed ") if passed else "✗ broken" if before else "✗ fails "
+        return Text(word, colours.good if passed else colours.bad)
+
+    def items(self) -> list[Text]:
+        return [
+            Text.assemble(
+                self._mark(list(self._checks(case).values())), " ", printable(state_text(case.state)[:200])
+            )
+            for case in self.bench.document.cases
+        ]
+
+    def detail(self, index: int, width: int) -> list[Text]:
+        case, colours = self.bench.document.cases[index], self.bench.palette
+        checks, questions = self._checks(case), {str(q.id): q for q in self.bench.document.questions}
+        lines = [Text(f"{'':9}{'question':19}{'expected':19}given", colours.muted)]
+        for id, expected in case.expect.items():
+            check, given = checks.get(id), ""
+            if id in questions and (option := option_index(questions[id], expected)) is not None:
+                expected = option_name(questions[id], option)
+            if check and check.answer:
+                given = f"{option_name(check.answer.question, check.answer.winner)} {check.answer.top:.2f}"
+            lines.append(
+                Text.assemble(
+                    self._mark([check] if check else []),
+                    f" {fit(id, 18)} {fit(expected, 18)} {printable(given)}",
+                )
+            )
+        return [*lines, Text(), Text(printable(state_text(case.state)[:4000], keep="\n"))]
+
+    def action_load(self) -> None:
+        if cases := self.bench.document.cases:
+            self.bench.edit(self.bench.document.with_state(cases[self.index].state))
+            self.app.pop_screen()
+
+    def action_delete(self) -> None:
+        cases = self.bench.document.cases
+        self.bench.edit(
+            replace(self.bench.document, cases=cases[: self.index] + cases[self.index + 1 :]), undoable=True
+        )
+
+    def action_undo(self) -> None:
+        self.bench.undo()
+
+    def action_expect(self) -> None:
+        if self.bench.document.cases and (questions := self.bench.document.questions):
+            choice = Choice(
+                "Change an expected answer", "For which question?", [str(q.id) for q in questions]
+            )
+            choice.ask(self.app, lambda at: self._ask_answer(questions[at]))
+
+    def _ask_answer(self, question: Question) -> None:
+        case, id, count = self.bench.document.cases[self.index], str(question.id), len(question.options)
+
+        def expect(at: int) -> None:
+            answers = {key: answer for key, answer in case.expect.items() if key != id or at < count}
+            answers |= {id: str(question.options[at].label)} if at < count else {}
+            self.bench.edit(with_case(self.bench.document, Case(case.state, answers)), undoable=True)
+
+        names = [*(option_name(question, n) for n in range(count)), "(do not check it)"]
+        Choice(id, "The right answer is:", names).ask(self.app, expect)

@@ -1,0 +1,66 @@
+"""Lint's findings, and their fixes."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from laya_tui.analysis.findings import Finding
+from laya_tui.text import fit, printable
+from laya_tui.ui.views.view import View
+
+
+class LintView(View):
+    TITLE = "Lint"
+    PURPOSE = "Known failures"
+    LIST_TITLE = "Findings"
+    HELP = (
+        "The ways in which requests are known to go wrong. `laya-tui lint FILE` makes the same checks in CI."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("f", "fix", "Fix"), Binding("u", "undo", "Undo")]
+
+    def nothing(self) -> str:
+        return "No problems found."
+
+    def _colour(self, finding: Finding) -> str:
+        colours = self.bench.palette
+        return {"error": colours.bad, "warning": colours.warning, "note": colours.muted}[finding.severity]
+
+    def items(self) -> list[Text]:
+        return [
+            Text.assemble(
+                (f"{finding.severity:8}", self._colour(finding)),
+                (fit(finding.question, 17), "bold"),
+                f" {finding.code}",
+            )
+            for finding in self.bench.live.findings
+        ]
+
+    def detail(self, index: int, width: int) -> list[Text]:
+        finding, colours = self.bench.live.findings[index], self.bench.palette
+        lines = [
+            Text(printable(finding.question or "This request"), f"bold {self._colour(finding)}"),
+            Text(printable(finding.message)),
+        ]
+        if finding.fix:
+            lines += [
+                Text(),
+                Text.assemble(
+                    (" f ", f"bold reverse {colours.good}"),
+                    (f" {printable(finding.fix.label)}", colours.good),
+                ),
+            ]
+        return lines
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_fix()
+
+    def action_fix(self) -> None:
+        bench, findings = self.bench, self.bench.live.findings
+        if findings and (fix := findings[self.index].fix):
+            bench.attempt(lambda: bench.edit(fix.apply(bench.document), undoable=True))
+        elif findings:
+            bench.tell("This one has no automatic fix.")
+
+    def action_undo(self) -> None:
+        self.bench.undo()

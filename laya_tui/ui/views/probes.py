@@ -1,0 +1,127 @@
+"""The two views that ask a question many times over, on demand: sensitivity and windows."""
+
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from rich.text import Text
+from textual.color import Color
+
+from laya_tui.analysis.sensitivity import Effect, effects
+from laya_tui.analysis.windows import scan, window_starts, worst
+from laya_tui.bars import option_name
+from laya_tui.text import bar, fit, printable
+from laya_tui.ui.views.view import QuestionView
+from laya_tui.workbench.run import Answer, Asker, Run
+
+T = TypeVar("T")
+_LISTED_WINDOWS = 300
+
+
+class Probe(QuestionView, Generic[T]):
+    """Results are drawn as they arrive, for the highlighted question alone."""
+
+    _probed: Answer | None = None
+    _results: list[T]
+    _finished: Answer | None = None
+
+    def probe(self, asker: Asker, answer: Answer) -> Iterator[T]:
+        raise NotImplementedError
+
+    def draw(self, run: Run, answer: Answer, results: list[T], width: int) -> list[Text]:
+        raise NotImplementedError
+
+    def about(self, run: Run, answer: Answer, width: int) -> list[Text]:
+        if answer is not self._probed:
+            self._probed, self._results = answer, []
+            results = self._results
+
+            def job() -> None:
+                results.clear()  # an outranked job starts again
+                for found in self.probe(self.bench.live.asker(run), answer):
+                    results.append(found)
+                    if len(results) < 50 or len(results) % 25 == 0:
+                        self.bench.live.post(self.redraw)
+                self._finished = answer
+
+            self.work(job)
+        working = self._finished is not answer and not self.failure
+        lines = self.draw(run, answer, results, width) if (results := list(self._results)) else []
+        return [Text("Working…", self.bench.palette.warning)] * working + lines
+
+
+class SensitivityView(Probe[Effect]):
+    TITLE = "Sensitivity"
+    PURPOSE = "Which words decide?"
+    HELP = (
+        "Each sentence or field is removed in turn. Green parts hold the answer up: its probability falls "
+        "without them. Red parts pull it down. The number is the change when that part is removed."
+    )
+
+    def probe(self, asker: Asker, answer: Answer) -> Iterator[Effect]:
+        return effects(asker, answer)
+
+    def draw(self, run: Run, answer: Answer, results: list[Effect], width: int) -> list[Text]:
+        colours, question = self.bench.palette, answer.question
+        winner = printable(option_name(question, answer.winner))
+        lines = [Text(f"Change in {winner} ({answer.top:.2f}) when each part is removed:", colours.muted)]
+        scale, field = max(0.1, *(abs(effect.support) for effect in results)), None
+        for effect in results:
+            if effect.field != field:
+                field = effect.field
+                lines += [Text(), Text(printable(field) + ": " * bool(field), f"bold {colours.primary}")]
+            colour = colours.good if effect.support > 0 else colours.bad
+            shade = Color.parse(colours.track).blend(Color.parse(colour), 0.45 * abs(effect.support) / scale)
+            text = (
+                effect.text.strip()
+                if len(effect.text) < 400
+                else f"{effect.text[:200]} […] {effect.text[-200:]}"
+            )
+            lines[-1].append(printable(text), f"not bold {colours.text} on {shade.hex}")
+            becomes = f" → {printable(option_name(question, effect.winner))}" * (
+                effect.winner != answer.winner
+            )
+            lines[-1].append(
+                f" {-effect.support:+.2f}{becomes} ",
+                colour if abs(effect.support) >= 0.005 else colours.muted,
+            )
+        return lines
+
+
+class WindowsView(Probe[Answer]):
+    TITLE = "Windows"
+    PURPOSE = "The whole of a long state"
+    HELP = (
+        "A state that was cut is read in windows that overlap by half. The worst window is the most true "
+        "for a noul, the highest for a score, and for a choice the one least like the cut answer."
+    )
+
+    def probe(self, asker: Asker, answer: Answer) -> Iterator[Answer]:
+        return scan(asker, answer)
+
+    def draw(self, run: Run, answer: Answer, results: list[Answer], width: int) -> list[Text]:
+        colours, question = self.bench.palette, answer.question
+        if not answer.row.state.dropped:
+            return [
+                Text("The model read all of this state, so there is nothing more to scan.", colours.muted)
+            ]
+        bad = worst(results, answer)
+
+        def line(window: Answer) -> Text:
+            piece, colour = window.row.state, colours.bad if window is bad else colours.primary
+            return Text.assemble(
+                (f"{f'{piece.start:,}–{piece.stop:,}':>15} ", colours.muted),
+                fit(option_name(question, window.winner), 18),
+                (bar(window.top, 16), f"{colour} on {colours.track}"),
+                f" {window.top:.2f} ",
+                ("worst " * (window is bad), f"bold {colours.bad}"),
+                ("as cut" * (piece == answer.row.state), colours.muted),
+            )
+
+        text = run.prompter.tokenizer.decode(bad.row.state.kept)
+        return [
+            Text(f"{len(results)} of {len(window_starts(answer.row))} windows, by token:", colours.muted),
+            *map(line, results if len(results) <= _LISTED_WINDOWS else [*results[:_LISTED_WINDOWS], bad]),
+            Text(),
+            Text("The worst window reads:", colours.muted),
+            Text(printable(text, keep="\n")),
+        ]

@@ -1,0 +1,185 @@
+"""The router inspector: the ladder and its evidence, and the checkpoints with what can be done to them."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from laya_runtime import hub
+from laya_runtime.catalog import PUBLISHED, STARTER, canonical
+from laya_runtime.errors import LayaError
+from laya_runtime.routing.decision import RULES
+from laya_tui.text import fit, megabytes, printable
+from laya_tui.ui import evidence
+from laya_tui.ui.dialogs import Choice, Prompt
+from laya_tui.ui.download import DownloadDialog
+from laya_tui.ui.views.compare import CompareView
+from laya_tui.ui.views.view import View
+from laya_tui.workbench.worker import Slot
+
+
+class RouterView(View):
+    TITLE = "Router"
+    PURPOSE = "The first rule that applies decides"
+    LIST_TITLE = "Checkpoints"
+    HELP = (
+        "english fails on other languages while staying confident, so doubt goes to multilingual. Pins are "
+        "saved in the workbench file. A pinned model never falls back to another. Two checkpoints stay in "
+        "memory; loading a third evicts the one used longest ago."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "pin", "Pin", tooltip="Pin this checkpoint, or unpin it (enter does too)"),
+        Binding("d", "download", "Download", tooltip="Download it; the size is shown first"),
+        Binding("l", "load", "Load", tooltip="Load it, or unload it"),
+        Binding("c", "compare", "Compare", tooltip="Compare it with the one that answers now"),
+        Binding("m", "other", "Pin a folder or Hub id", show=False),
+        Binding("g", "language", "Pin a language", show=False),
+        Binding("t", "task", "Pin the typed_decisions task, or unpin it", show=False),
+        Binding("w", "workflows", "Detect workflows from question ids, or stop", show=False),
+    ]
+    _others: tuple[str, ...] = ()
+
+    @property
+    def _names(self) -> list[str]:
+        pinned = self.bench.document.model
+        extra = [*self._others, *([canonical(pinned) or pinned] if pinned else ())]
+        self._others = tuple(dict.fromkeys([*extra, *sorted(self.bench.models.router.resident)]))
+        return list(dict.fromkeys([*PUBLISHED, STARTER, *self._others]))
+
+    @property
+    def _chosen(self) -> str:
+        return self._names[self.index]
+
+    def first_index(self) -> int:
+        decision = self.bench.live.decision
+        return self._names.index(decision.model) if decision and decision.model in self._names else 0
+
+    def items(self) -> list[Text]:
+        return [self._item(name) for name in self._names]
+
+    def _item(self, name: str) -> Text:
+        bench, colours = self.bench, self.bench.palette
+        run, pinned = bench.live.run, bench.document.model
+        if agent := bench.models.router.resident.get(name):
+            status = Text(f"loaded, {megabytes(agent.weight_bytes)}", colours.good)
+        elif _is_here(name):
+            status = Text("on disk")
+        else:
+            size = f", {megabytes(PUBLISHED[name].size)}" if name in PUBLISHED else ""
+            status = Text(f"not here{size}", colours.muted)
+        status.truncate(17, pad=True)
+        roles = ["pinned"] * bool(pinned and name == (canonical(pinned) or pinned))
+        roles += ["answers"] * bool(run and run.model == name and not bench.live.error)
+        return Text.assemble((fit(name, 17), "bold"), " ", status, " ", (", ".join(roles), colours.accent))
+
+    def detail(self, index: int, width: int) -> list[Text]:
+        live, document, colours = self.bench.live, self.bench.document, self.bench.palette
+        decision = live.decision
+        if decision is None:
+            return [Text(printable(live.error or "Routing…"), colours.muted)]
+        workflow = decision.workflow or "none matches"
+        rungs = {
+            "model": ("p m", document.model or "not pinned"),
+            "task": ("t", document.task or "not pinned"),
+            "workflow": ("w", workflow if document.auto_task_detection else "detection is off"),
+            "lang": ("g", document.lang or "not pinned"),
+            "detection": ("", "script and language"),
+            "default": ("", self.bench.models.router.default),
+        }
+        lines = [evidence.verdict(decision, colours)]
+        for rule in RULES:
+            key, value = rungs[rule]
+            fired = rule == decision.rule
+            style = (
+                f"bold {colours.accent}"
+                if fired
+                else colours.muted
+                if RULES.index(rule) > RULES.index(decision.rule)
+                else colours.text
+            )
+            lines.append(
+                Text.assemble(
+                    (f"{'▸' if fired else ' '} {rule:10}{fit(value, 34)}", style),
+                    (f" {key}", f"bold {colours.primary}"),
+                )
+            )
+        lines += [
+            *evidence.evidence_lines(decision, colours),
+            evidence.resident_line(self.bench.models, colours),
+        ]
+        if live.error or live.notice:
+            lines.append(
+                Text(printable(live.error or live.notice), colours.bad if live.error else colours.warning)
+            )
+        return lines
+
+    def _set(self, **fields: Any) -> None:
+        self.bench.edit(replace(self.bench.document, **fields), undoable=True)
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_pin() if _is_here(self._chosen) else self.action_download()
+
+    def action_pin(self) -> None:
+        pinned = self.bench.document.model or ""
+        self._set(model=None if self._chosen == (canonical(pinned) or pinned) else self._chosen)
+
+    def action_other(self) -> None:
+        prompt = Prompt("Pin a model", self.bench.document.model or "", "a folder or a Hub id; empty unpins")
+        prompt.ask(self.app, lambda typed: self._set(model=typed or None))
+
+    def action_language(self) -> None:
+        prompt = Prompt("Pin a language", self.bench.document.lang or "", "such as en or pt_BR; empty unpins")
+        prompt.ask(self.app, lambda typed: self._set(lang=typed or None))
+
+    def action_task(self) -> None:
+        self._set(task=None if self.bench.document.task else "typed_decisions")
+
+    def action_workflows(self) -> None:
+        self._set(auto_task_detection=not self.bench.document.auto_task_detection)
+
+    def action_load(self) -> None:
+        models, live, name = self.bench.models, self.bench.live, self._chosen
+        unloading = name in models.router.resident
+
+        def job() -> None:
+            models.router.unload(name) if unloading else models.load(name)
+            live.post(live.changed.publish, None)
+
+        if unloading:
+            live.worker.cancel(Slot.CASES, Slot.STABILITY)  # they would load it again
+        else:
+            self.bench.tell(f"Loading {name}…")
+        self.work(job, Slot.MODELS)
+
+    def action_download(self) -> None:
+        if _is_here(self._chosen):
+            self.bench.tell(f"{self._chosen} is already here.")
+        else:
+            rerun = partial(self.bench.live.request, self.bench.document, now=True)
+            DownloadDialog(self._chosen).ask(self.app, lambda _: rerun())
+
+    def action_compare(self) -> None:
+        run = self.bench.live.run
+        others = [name for name in self._names if run and name != run.model and _is_here(name)]
+
+        def compare(name: str) -> None:
+            self.app.switch_screen(CompareView(self.bench, self.tabs, name))
+
+        if self._chosen in others:
+            compare(self._chosen)
+        elif others:
+            Choice("Compare", "With which checkpoint?", others).ask(
+                self.app,
+                lambda at: compare(others[at]),
+            )
+        else:
+            self.bench.tell("Comparing needs an answer, and a second checkpoint: download one with d.")
+
+
+def _is_here(name: str) -> bool:
+    try:
+        return hub.cached(name) is not None
+    except LayaError:
+        return False
