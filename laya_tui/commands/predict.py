@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ import typer
 from laya_runtime.catalog import STARTER
 from laya_runtime.errors import InputError
 from laya_tui import bars
-from laya_tui.commands import common
+from laya_tui.commands import common, label
 from laya_tui.text import printable
 from laya_tui.workbench.models import Models
 from laya_tui.workbench.reading import TextError
@@ -24,6 +25,15 @@ def predict(
     text: Annotated[
         bool, typer.Option("--text", help="Read the state as text even if it looks like JSON.")
     ] = False,
+    input: Annotated[
+        Path | None, typer.Option(help="Label each row of a CSV, TSV or JSON Lines file.", metavar="DATA")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(help="A .jsonl, .csv or .tsv file for those rows; else stdout.", metavar="OUT"),
+    ] = None,
+    text_column: label.TextColumn = None,
+    min_confidence: label.MinConfidence = None,
     json: common.Json = False,
     model: common.Model = None,
     engine: common.Engine = None,
@@ -35,10 +45,11 @@ def predict(
     max_len: common.MaxLen = None,
     head_max_len: common.HeadMaxLen = None,
 ) -> None:
-    """Answer questions about a state: bars on a terminal, JSON when piped."""
+    """Answer questions about a state (bars on a terminal, JSON when piped), or label a data set."""
     document = common.read_questions(questions, preset)
     document = replace(document, **common.given(model=model, max_len=max_len, head_max_len=head_max_len))
     document.checked_questions()
+    document = label.with_min_confidence(document, min_confidence)
     options = common.given(
         engine=engine,
         dtype=dtype,
@@ -49,6 +60,13 @@ def predict(
     )
     models = Models(interactive=False, **options)
 
+    if input is not None:
+        if state is not None or state_file is not None:
+            raise InputError("Give either --input or one state, not both.")
+        label.label_file(models, document, input, output, text_column, plain=text)
+        return
+    if output is not None or text_column is not None:
+        raise InputError("--output and --text-column need --input DATA.")
     if state is None and state_file is None and (preset or not document.layout):
         raise InputError("Give a state: --state TEXT or --state-file FILE.")
     document = common.with_state(document, state, state_file)
