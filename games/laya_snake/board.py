@@ -41,10 +41,8 @@ class Grid:
         self.width, self.height, self.size = width, height, width * height
         self.cycle = tuple(_cycle(width, height))
         self.position = {cell: index for index, cell in enumerate(self.cycle)}
+        self.bit = {(x, y): 1 << (y * (width + 1) + x) for x, y in self.cycle}.__getitem__
         self.everywhere = self.mask(self.cycle)
-
-    def bit(self, cell: Cell) -> int:
-        return 1 << (cell[1] * (self.width + 1) + cell[0])
 
     def mask(self, cells: Iterable[Cell]) -> int:
         """The mask of cells that are all different."""
@@ -67,7 +65,7 @@ class Grid:
         return free ^ left, found
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def grid_of(width: int, height: int) -> Grid:
     return Grid(width, height)
 

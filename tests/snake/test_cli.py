@@ -9,7 +9,8 @@ import time
 import pytest
 
 import laya_runtime.agent
-from laya_snake.cli import app
+from laya_snake.cli import main
+from laya_snake.cli.app import app
 from laya_snake.recording.audit import audit
 from laya_snake.recording.reader import read
 from laya_tui.commands import common
@@ -181,3 +182,14 @@ def test_the_terminal_is_given_back_as_it_was(flags, key):
     assert b"Traceback" not in seen
     os.close(ours)
     os.close(theirs)
+
+
+def test_ctrl_c_while_an_engine_is_imported_is_quiet_and_leaves_no_file(tmp_path, monkeypatch):
+    def load(*_, **__):
+        raise ImportError("initialization failed") from KeyboardInterrupt()
+
+    monkeypatch.setattr(laya_runtime.agent, "load", load)
+    monkeypatch.setattr(sys, "argv", ["laya-snake", *FAST, "--record", str(tmp_path / "game")])
+    with pytest.raises(SystemExit, match="130"):
+        main()
+    assert not list(tmp_path.iterdir())

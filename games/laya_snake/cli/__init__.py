@@ -1,16 +1,18 @@
-"""The `laya-snake` command. With no subcommand it plays."""
+"""The `laya-snake` command."""
 
-import typer
-
-from laya_snake.cli import benchmark, play, replay
-from laya_tui.commands import common
-
-app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-app.callback(invoke_without_command=True)(play.play)
-app.command()(replay.replay)
-app.command()(replay.export)
-app.command()(benchmark.benchmark)
+import sys
 
 
 def main() -> None:
-    common.run(app, "laya-snake")
+    """Imports happen in here, so that ctrl+c during them is as quiet as at any other time."""
+    try:
+        from laya_snake.cli.app import app
+        from laya_tui.commands import common
+
+        common.run(app, "laya-snake")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except ImportError as error:
+        if not isinstance(error.__cause__, KeyboardInterrupt):  # how a compiled module reports it
+            raise
+        sys.exit(130)

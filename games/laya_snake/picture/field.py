@@ -30,7 +30,7 @@ def _fruit(scale: int) -> tuple[str, ...]:
     if scale == 1:
         return ("● ",)
     inner = "█" * (2 * scale - 2)
-    return f"▄{inner}▄", *[f"█{inner}█"] * (scale - 2), f"▀{inner}▀"
+    return f"▟{inner}▙", *[f"█{inner}█"] * (scale - 2), f"▜{inner}▛"
 
 
 @cache
@@ -74,7 +74,7 @@ def _tiles(frame: Frame, scale: int, cycle: bool) -> dict[Cell, Tile]:
         x, y = cell
         shape = _segment((x, y - 1) in (ahead, behind), (x + 1, y) in (ahead, behind), scale)
         tiles[cell] = shape, "muted" if board.death else _BODY_INKS[index * SHADES // length]
-    tiles[board.head] = ("█" * 2 * scale,) * scale, "error" if board.death else "head"
+    tiles[board.head] = tiles[board.head][0] if scale > 1 else ("██",), "error" if board.death else "head"
     if decision and decision.intervened:
         refused = board.target(decision.proposed)
         if refused == food or refused in body:

@@ -1,6 +1,8 @@
 """Lay the board, the panels and the strips out for a terminal of any size."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 from laya_snake.frames import Frame, Header
 from laya_snake.picture import panels, strips
@@ -11,10 +13,10 @@ from laya_snake.shield import Survey, survey
 
 MIN_WIDTH, MIN_HEIGHT = 20, 8
 _SIDE_MIN, _SIDE_MAX = 29, 60
-_TOTALS_WIDTH, _LARGE_TOTALS_WIDTH = 40, 64
+_TOTALS_WIDTH, _LARGE_TOTALS_WIDTH = 40, 48
 _PANELS_HEIGHT = panels.PLAYER_HEIGHT + panels.SHIELD_HEIGHT
-_PROMPT_HEIGHT = 16
-_LOG_MIN = 3
+_PROMPT_MIN = 38
+_LOG_ROWS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,43 +68,50 @@ def _stacked(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]
         centred(line, width) for line in field(frame, width, max(height - 7, height * 2 // 3), scene.cycle)
     ]
     rows += strips.totals(frame, width, large=False)
-    if height - len(rows) > _PANELS_HEIGHT:
-        return rows + _panels(scene, truth, width, height - len(rows))
-    return rows + [gap(1) + line + gap(1) for line in panels.brief(frame.in_play.decision, truth, width - 2)]
+    return rows + _panels(scene, truth, width, height - len(rows))
 
 
 def _side_by_side(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]:
     frame = scene.frame
     board = field(frame, width - _SIDE_MIN - 1, height - 2, scene.cycle)
     left_width = max(width_of(board[0]), min(_TOTALS_WIDTH, width - _SIDE_MIN - 1))
-    side_width = min(width - left_width - 1, _SIDE_MAX)
-    large = left_width >= _LARGE_TOTALS_WIDTH and height - len(board) >= 5
-    totals = [gap(left_width)] * large + strips.totals(frame, left_width, large)
-
-    roomy = _PANELS_HEIGHT + _LOG_MIN + _PROMPT_HEIGHT
-    docked = height >= roomy and side_width >= _SIDE_MAX - 2
-    height = min(height, max(len(board) + len(totals), roomy if docked else _PANELS_HEIGHT + 4))
-    if scene.swap_prompt and not docked:
-        board, totals = panels.prompt(scene.header, frame.in_play, truth, left_width, height), []
-    elif left_width > width_of(board[0]):
+    if left_width > width_of(board[0]):
         board = [centred(line, left_width) for line in board]
-    if docked and not scene.swap_prompt:
-        side = _panels(scene, truth, side_width, height - _PROMPT_HEIGHT)
-        side += panels.prompt(scene.header, frame.in_play, truth, side_width, _PROMPT_HEIGHT)
-    elif height >= _PANELS_HEIGHT:
-        side = _panels(scene, truth, side_width, height)
+    large = left_width >= _LARGE_TOTALS_WIDTH and height - len(board) >= 5
+    left = board + [gap(left_width)] * large + strips.totals(frame, left_width, large)
+
+    rest = width - left_width - 1
+    side_width = min(rest, _SIDE_MAX)
+    level = min(height, max(len(left), _PANELS_HEIGHT + _LOG_ROWS))
+    asked = partial(panels.prompt, scene.header, frame.in_play, truth)
+    tall, under = height - _PANELS_HEIGHT - _LOG_ROWS, _prompt_height(side_width)
+    fits_under, fits_beside = tall >= under, tall >= 0 and rest > _SIDE_MIN + _PROMPT_MIN
+    if fits_under and not scene.swap_prompt:
+        level = max(level, height - tall + under)
+        side = _panels(scene, truth, side_width, level - under) + asked(side_width, under)
+    elif fits_beside and not scene.swap_prompt:
+        side_width = min(max(rest * 9 // 20, _SIDE_MIN), _SIDE_MAX)
+        prompt_width = min(rest - side_width - 1, _SIDE_MAX)
+        level = min(height, max(level, _prompt_height(prompt_width)))
+        side = _panels(scene, truth, side_width, level)
+        side = beside(side, side_width, asked(prompt_width, level), prompt_width)
     else:
-        side = [
-            gap(side_width),
-            *(line + gap(1) for line in panels.brief(frame.in_play.decision, truth, side_width - 1)),
-        ]
-    return beside(board + totals, left_width, side, side_width)
+        side = _panels(scene, truth, side_width, level)
+        if scene.swap_prompt and not (fits_under or fits_beside):
+            left = asked(left_width, min(height, max(level, _prompt_height(left_width))))
+    return beside(left, left_width, side, width_of(side[0]))
+
+
+def _prompt_height(width: int) -> int:
+    """Enough for the longest prompt once it is wrapped."""
+    return 2 + math.ceil(700 / (width - 10))
 
 
 def _panels(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]:
+    frame = scene.frame.in_play
+    if height <= _PANELS_HEIGHT:
+        return [gap(1) + line + gap(1) for line in panels.brief(frame.decision, truth, width - 2)]
     return [
-        *panels.player(scene.header, scene.frame.in_play.decision, truth, width),
-        *panels.shield(
-            scene.header, scene.frame.in_play, truth, scene.log, width, height - panels.PLAYER_HEIGHT
-        ),
+        *panels.player(scene.header, frame.decision, truth, width),
+        *panels.shield(scene.header, frame, truth, scene.log, width, height - panels.PLAYER_HEIGHT),
     ]

@@ -66,7 +66,7 @@ def totals(frame: Frame, width: int, large: bool) -> list[Line]:
     latency = decision.answer.inference_ms if decision else 0.0
 
     def short(value: float) -> str:
-        return f"{value:.{int(value < 100)}f}" if value else "–"
+        return f"{value:.{int(value < 9.95)}f}" if value else "–"
 
     figures = [
         ("score", str(frame.board.score), "accent"),
@@ -77,7 +77,9 @@ def totals(frame: Frame, width: int, large: bool) -> list[Line]:
     each = width // len(figures)
     rows: list[Line] = [()] * (4 if large else 2)
     for label, value, ink in figures:
-        parts = [(part, ink) for part in _large(value)] if large else [(value, f"bold {ink}")]
+        parts = [("", ink), (value, f"bold {ink}"), ("", ink)] if large else [(value, f"bold {ink}")]
+        if large and len(_large(value)[0]) < each:
+            parts = [(part, ink) for part in _large(value)]
         for row, run in enumerate([*parts, (label if len(label) <= each else label.split()[-1], "muted")]):
             rows[row] += centred((run,), each)
     return [exactly(row, width) for row in rows]
