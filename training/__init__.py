@@ -1,0 +1,1 @@
+"""Makes the starter checkpoint. Its model card, laya_runtime/starter/README.md, has the commands."""
