@@ -26,8 +26,8 @@ class Ops(Protocol[T]):
     def gelu(self, x: T) -> T: ...
     def relu(self, x: T) -> T: ...
 
-    def geglu(self, x: T) -> T:
-        """GELU of the first half of the columns, times the second."""
+    def geglu(self, x: T, name: str) -> T:
+        """A linear layer, then GELU of the first half of its columns times the second."""
 
     def attention(self, qkv: T, heads: int, rope_base: float | None, window: int | None) -> T:
         """Each token sees the tokens of its own row, no further away than `window`."""
@@ -40,7 +40,7 @@ def encode(ops: Ops[T], config: Config, embeddings: T) -> T:
         name = f"encoder.layers.{n}"
         qkv = ops.linear(ops.norm(x, f"{name}.attn_norm", eps) if n else x, f"{name}.attn.Wqkv")
         x = ops.linear(ops.attention(qkv, config.heads, layer.rope_base, layer.window), f"{name}.attn.Wo", x)
-        gated = ops.geglu(ops.linear(ops.norm(x, f"{name}.mlp_norm", eps), f"{name}.mlp.Wi"))
+        gated = ops.geglu(ops.norm(x, f"{name}.mlp_norm", eps), f"{name}.mlp.Wi")
         x = ops.linear(gated, f"{name}.mlp.Wo", x)
     return ops.norm(x, "encoder.final_norm", eps)
 
@@ -86,11 +86,11 @@ class ActHead:
             p = softmax(row)
             top, second, *_ = sorted([*p, 0.0], reverse=True)
             features.append((top, top - second, spread(p), max(2, len(p)) / 255))
-        actions = _gelu(partial + np.array(features) @ self._features) @ self._weight + self._bias
+        actions = gelu(partial + np.array(features) @ self._features) @ self._weight + self._bias
         return [softmax(row)[0] for row in actions.tolist()]
 
 
-def _gelu(x: Array) -> Array:
+def gelu(x: Array) -> Array:
     # NumPy has no erf: Abramowitz and Stegun's formula 7.1.26 is within 1.5e-7.
     t = 1 / (1 + 0.3275911 * np.abs(x) / np.sqrt(2))
     series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))))

@@ -14,9 +14,12 @@ from laya_runtime.weights import Array, as_floats
 
 @dataclass(frozen=True)
 class Pack:
-    """The input of one forward pass. All but `reads` have an entry per token."""
+    """The input of one forward pass. `tokens`, `starts`, `stops` and `types` have an entry per token."""
 
     embeddings: Array
+    """One for each distinct token: rows repeat their state, and these may have to travel to a GPU."""
+    tokens: Array
+    """Indices into `embeddings`."""
     starts: Array
     """With `stops`, the span of the token's row."""
     stops: Array
@@ -28,17 +31,17 @@ class Pack:
     def of(cls, rows: Sequence[Row], table: Array) -> "Pack":
         lengths = [len(row.ids) for row in rows]
         *starts, total = bounds = [0, *accumulate(lengths)]
-        try:
-            embeddings = table.take(np.fromiter(chain.from_iterable(r.ids for r in rows), np.intp, total), 0)
-        except IndexError:
+        ids = np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32, total)
+        distinct = np.unique(ids)
+        if distinct[-1] >= len(table):
             raise CheckpointError(
-                f"The tokenizer gave id {max(max(row.ids) for row in rows)}, "
-                f"but the encoder's vocab_size is {len(table)}."
-            ) from None
+                f"The tokenizer gave id {distinct[-1]}, but the encoder's vocab_size is {len(table)}."
+            )
         by_row = np.array([starts, bounds[1:], [TYPES.index(row.question.type) for row in rows]], np.int32)
         first, last, types = by_row.repeat(lengths, axis=1)
         markers = [start + marker for start, row in zip(starts, rows, strict=True) for marker in row.markers]
-        return cls(as_floats(embeddings), first, last, types, np.array(starts + markers, np.int32))
+        reads = np.array(starts + markers, np.int32)
+        return cls(as_floats(table[distinct]), distinct.searchsorted(ids), first, last, types, reads)
 
 
 def split(rows: Sequence[Row], max_rows: int, max_tokens: int) -> Iterator[Sequence[Row]]:

@@ -2,15 +2,31 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 import mlx.core as mx
 
-from laya_runtime.config import Config
+from laya_runtime.engines import quantizable
+from laya_runtime.weights import Weights
 
-QUANTIZED_GROUP = 64
+EIGHT_BITS = 64, 8  # values to a scale, bits to a value
+
+
+def hold(parameters: Weights, dtype: mx.Dtype, quantize: bool) -> tuple[dict[str, mx.array], int]:
+    """The parameters on the device, with whatever a pass would otherwise make anew; and their bytes."""
+    held: dict[str, mx.array] = {}
+    size = 0
+    for full_name, tensor in parameters.items():
+        name, kind = full_name.rsplit(".", 1)
+        values = mx.array(tensor.read()).astype(dtype)
+        made = {kind: values}
+        if quantize and quantizable(full_name, tensor):
+            made = dict(zip(("bytes", "scales", "offsets"), mx.quantize(values, *EIGHT_BITS), strict=True))
+        size += sum(array.nbytes for array in made.values())
+        if "weight" in made:
+            made |= {"transposed": values.T, "zeros": mx.zeros(len(values), dtype)}
+        mx.eval(made)
+        held |= {f"{name}.{part}": array for part, array in made.items()}
+    return held, size
 
 
 def _gelu(x: mx.array) -> mx.array:
@@ -34,17 +50,23 @@ class MlxOps:
     _masks: dict[int | None, mx.array] = field(default_factory=dict)
 
     def linear(self, x: mx.array, name: str, residual: mx.array | None = None) -> mx.array:
-        weight, addend = self.held[f"{name}.weight"], self.held.get(f"{name}.bias")
+        addend = self.held.get(f"{name}.bias")
         if residual is not None:
             addend = residual if addend is None else residual + addend
-        if weight.dtype != mx.uint32:
-            return x @ weight.T if addend is None else mx.addmm(addend, x, weight.T)
-        scales, offsets = self.held[f"{name}.weight.scales"], self.held[f"{name}.weight.offsets"]
-        product = mx.quantized_matmul(x, weight, scales, offsets, group_size=QUANTIZED_GROUP, bits=8)
+        if f"{name}.weight" in self.held:
+            return self.product(x, name, addend)
+        values, scales, offsets = (self.held[f"{name}.{part}"] for part in ("bytes", "scales", "offsets"))
+        product = mx.quantized_matmul(x, values, scales, offsets, True, *EIGHT_BITS)
         return product if addend is None else product + addend
 
+    def product(self, x: mx.array, name: str, addend: mx.array | None) -> mx.array:
+        weight = self.held[f"{name}.transposed"]
+        return x @ weight if addend is None else mx.addmm(addend, x, weight)
+
     def norm(self, x: mx.array, name: str, eps: float) -> mx.array:
-        return mx.fast.layer_norm(x, self.held[f"{name}.weight"], self.held.get(f"{name}.bias"), eps)
+        # Given no bias, MLX makes a zero on the host, which a CUDA kernel then reads across the bus.
+        bias = self.held.get(f"{name}.bias", self.held[f"{name}.zeros"])
+        return mx.fast.layer_norm(x, self.held[f"{name}.weight"], bias, eps)
 
     def add_embedding(self, x: mx.array, name: str, ids: mx.array) -> mx.array:
         return x + self.held[f"{name}.weight"][ids]
@@ -61,9 +83,9 @@ class MlxOps:
     def relu(self, x: mx.array) -> mx.array:
         return mx.maximum(x, 0)
 
-    def geglu(self, x: mx.array) -> mx.array:
-        gated: mx.array = (_fused_gate if self.on_gpu else _gate)(*mx.split(x, 2, axis=-1))
-        return gated
+    def geglu(self, x: mx.array, name: str) -> mx.array:
+        value, gate = mx.split(self.linear(x, name), 2, axis=-1)
+        return _fused_gate(value, gate) if self.on_gpu else _gate(value, gate)
 
     def attention(self, qkv: mx.array, heads: int, rope_base: float | None, window: int | None) -> mx.array:
         tokens = len(qkv)
@@ -78,43 +100,3 @@ class MlxOps:
             self._masks[window] = seen if window is None else seen & (abs(places[:, None] - places) <= window)
         mixed = mx.fast.scaled_dot_product_attention(q, k, v, scale=size**-0.5, mask=self._masks[window])
         return mixed.transpose(0, 2, 1, 3).reshape(tokens, -1)
-
-
-class CudaOps(MlxOps):
-    """On NVIDIA, time goes to launching kernels, and cuDNN plans its attention anew for every length."""
-
-    @staticmethod
-    def suits(config: Config, dtype: mx.Dtype) -> bool:
-        return (
-            mx.cuda.is_available()
-            and int(str(mx.device_info(mx.gpu)["architecture"]).removeprefix("sm_")) >= 80
-            and dtype.size == 2
-            and config.hidden == 64 * config.heads
-        )
-
-    def attention(self, qkv: mx.array, heads: int, rope_base: float | None, window: int | None) -> mx.array:
-        mixed: list[mx.array] = _attention_kernel("f16" if qkv.dtype == mx.float16 else "bf16")(
-            inputs=[qkv, self.starts, self.stops, _layer(rope_base, window)],
-            output_shapes=[(len(qkv), 64 * heads)],
-            output_dtypes=[qkv.dtype],
-            grid=(32 * math.ceil(len(qkv) / 16), heads, 1),
-            threadgroup=(32, 1, 1),
-        )
-        return mixed[0]
-
-
-@cache
-def _attention_kernel(format: str) -> Any:
-    return mx.fast.cuda_kernel(
-        f"laya_attention_{format}",
-        ["qkv", "starts", "stops", "layer"],
-        ["out"],
-        "attend(qkv, starts, stops, layer, out, qkv_shape[0]);",
-        header=f'#define FORMAT "{format}"\n{Path(__file__).with_name("attention.cu").read_text()}',
-    )
-
-
-@cache
-def _layer(rope_base: float | None, window: int | None) -> mx.array:
-    rates = [rope_base ** (-n / 32) if rope_base else 0.0 for n in range(32)]
-    return mx.array([*rates, 2**24 if window is None else window])

@@ -1,4 +1,7 @@
-"""The one thread that touches MLX: its streams belong to the thread that made them."""
+"""Keep MLX to threads that last as long as the process: its streams and caches die badly with their thread.
+
+The main thread does its own work, and every other hands it to one worker.
+"""
 
 import atexit
 import queue
@@ -12,9 +15,13 @@ import mlx.core as mx
 T = TypeVar("T")
 
 _jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
+_turn = threading.Lock()
 
 
 def call(job: Callable[[], T]) -> T:
+    if threading.current_thread() is threading.main_thread():
+        with _turn:
+            return job()
     future: Future[T] = Future()
     _jobs.put((job, future))
     return future.result()
@@ -26,7 +33,8 @@ def _serve_one() -> bool:
         return False
     job, future = entry
     try:
-        future.set_result(job())
+        with _turn:
+            future.set_result(job())
     except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
         future.set_exception(error)
     return True

@@ -1,6 +1,7 @@
 """The network's operations on ONNX Runtime. Each adds nodes to a graph that is built once, at load time."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 import onnxruntime as ort
@@ -12,7 +13,7 @@ from laya_runtime.engines.onnx_graph import FLOAT, INT32, INT64, Graph
 from laya_runtime.engines.tiles import Tiles, tiles
 from laya_runtime.errors import InferenceError
 from laya_runtime.packing import Pack
-from laya_runtime.weights import ACT_WIDTH, Array, Weights
+from laya_runtime.weights import Array, Weights
 
 _FAILURES = (ort_errors.Fail, ort_errors.InvalidArgument, ort_errors.RuntimeException, RuntimeError)
 
@@ -59,8 +60,8 @@ class OnnxOps:
     def relu(self, x: str) -> str:
         return self._node("Relu", x)
 
-    def geglu(self, x: str) -> str:
-        value, gate = self._graph.nodes(2, "Split", x, axis=-1, num_outputs=2)
+    def geglu(self, x: str, name: str) -> str:
+        value, gate = self._graph.nodes(2, "Split", self.linear(x, name), axis=-1, num_outputs=2)
         return self._node("Mul", self.gelu(value), gate)
 
     def attention(self, qkv: str, heads: int, rope_base: float | None, window: int | None) -> str:
@@ -105,11 +106,14 @@ class OnnxEngine:
             graph.input("types", INT32, "tokens"),
             graph.input("reads", INT32, "reads"),
         )
-        graph.output(logits, "reads", 1)
-        graph.output(actions, "reads", ACT_WIDTH)
+        graph.output(logits, "reads", "")
+        graph.output(actions, "reads", "")
         self._tiles = ops.tiles
         options = ort.SessionOptions()
         options.log_severity_level = 4
+        # Workers that spin for long take the cores from a UI thread, and burn them while the app is idle.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         folder = next(iter(parameters.values())).path.parent
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
         try:
@@ -125,11 +129,15 @@ class OnnxEngine:
 
     def _feed(self, pack: Pack) -> dict[str, Array]:
         feed: dict[str, Array] = {
-            "embeddings": pack.embeddings.astype(np.float32),
+            "embeddings": pack.embeddings.astype(np.float32)[pack.tokens],
             "positions": (np.arange(len(pack.starts), dtype=np.int64) - pack.starts)[None],
             "types": pack.types,
             "reads": pack.reads,
         }
+        longest = int((pack.stops - pack.starts).max())
+        tiled = cache(partial(tiles, pack))
         for window, names in self._tiles.items():
-            feed.update(zip(names, tiles(pack, window), strict=True))
+            feed.update(
+                zip(names, tiled(window if window is not None and window < longest else None), strict=True)
+            )
         return feed

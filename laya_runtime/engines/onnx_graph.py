@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from laya_runtime.weights import Array, Tensor
 
 FLOAT, INT32, INT64 = 1, 6, 7
-_ELEMENTS = {"float32": FLOAT, "int32": INT32, "int64": INT64, "F32": FLOAT, "F16": 10, "BF16": 16}
+_ELEMENTS = {"float32": FLOAT, "uint8": 2, "int8": 3, "int32": INT32, "int64": INT64, "float16": 10}
+_STORED = {"F32": FLOAT, "F16": 10, "BF16": 16}
 _OPSETS = {"": 21, "com.microsoft": 1}
 _IR_VERSION = 10
 
@@ -62,21 +63,19 @@ class Graph:
     def output(self, name: str, *shape: int | str) -> None:
         self._fields.append((12, _value_info(name, FLOAT, shape)))
 
-    def _initializer(self, dtype: str, shape: Sequence[int], *data: tuple[int, int | bytes]) -> str:
+    def _initializer(self, element: int, shape: Sequence[int], *data: tuple[int, int | bytes]) -> str:
         name = self._name()
-        self._fields.append(
-            (5, _message(*((1, size) for size in shape), (2, _ELEMENTS[dtype]), (8, name), *data))
-        )
+        self._fields.append((5, _message(*((1, size) for size in shape), (2, element), (8, name), *data)))
         return name
 
     def constant(self, array: Array) -> str:
-        return self._initializer(array.dtype.name, array.shape, (9, array.tobytes()))
+        return self._initializer(_ELEMENTS[array.dtype.name], array.shape, (9, array.tobytes()))
 
     def stored(self, tensor: Tensor) -> str:
         """A constant that ONNX Runtime reads from the weights file itself."""
         place = {"location": tensor.path.name, "offset": tensor.offset, "length": tensor.nbytes}
         entries = [(13, _message((1, key), (2, str(value)))) for key, value in place.items()]
-        return self._initializer(tensor.dtype, tensor.shape, *entries, (14, 1))
+        return self._initializer(_STORED[tensor.dtype], tensor.shape, *entries, (14, 1))
 
     def nodes(self, count: int, operator: str, *inputs: str, **attributes: int | float) -> list[str]:
         """Add an operator, such as "Add" or "com.microsoft.Gelu", that has `count` outputs."""

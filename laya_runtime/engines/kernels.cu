@@ -1,9 +1,8 @@
-// RoPE and attention over packed rows, for heads 64 wide in a 16-bit type. It needs no mask and fits any
-// length. One warp takes 16 queries of one head through their keys, 16 at a time, with a running softmax.
+// Tensor-core kernels for 16-bit types. FORMAT is "f16" or "bf16".
 //
 // In a tensor-core product, lane 4 * group + member holds rows `group` and `group + 8`, and columns
-// `2 * member` and `2 * member + 1`. Sums do not care about order, so the columns of a head are dealt out
-// in whichever way lets each lane load 16 adjacent bytes. FORMAT is "f16" or "bf16".
+// `2 * member` and `2 * member + 1`. Sums do not care about order, so the terms are dealt out in whichever
+// way lets each lane load 16 adjacent bytes straight from global memory.
 
 template <typename T> struct alignas(16) Eight { T at[8]; };
 
@@ -22,6 +21,54 @@ __device__ inline void multiply(float* sum, uint4 a, unsigned b0, unsigned b1) {
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }
 
+// A block's 32 tokens times 32 rows of the weight: 16 from `left` on, and 16 from `right` on. Its eight warps
+// share the sum, so that even a few tokens keep the whole GPU reading weights. Lane n finishes column n.
+template <typename T, typename Finish>
+__device__ void product(const T* x, const T* weight, int tokens, int inputs, int left, int right, Finish finish) {
+  const int warp = threadIdx.y, group = threadIdx.x / 4, member = threadIdx.x % 4, top = 32 * blockIdx.x;
+  float sum[2][4][4] = {};
+  for (int k = 32 * warp; k < inputs; k += 256) {
+    uint4 a[4], b[4];
+    for (int i = 0; i < 4; i++) {
+      a[i] = *(const uint4*)(x + min(top + 8 * i + group, tokens - 1) * inputs + k + 8 * member);
+      b[i] = *(const uint4*)(weight + ((i < 2 ? left : right) + i % 2 * 8 + group) * inputs + k + 8 * member);
+    }
+    for (int m = 0; m < 2; m++)
+      for (int n = 0; n < 4; n++) {
+        multiply(sum[m][n], {a[2 * m].x, a[2 * m + 1].x, a[2 * m].y, a[2 * m + 1].y}, b[n].x, b[n].y);
+        multiply(sum[m][n], {a[2 * m].z, a[2 * m + 1].z, a[2 * m].w, a[2 * m + 1].w}, b[n].z, b[n].w);
+      }
+  }
+
+  __shared__ float shares[8][32][40];  // 40 spreads the rows over the memory banks
+  for (int m = 0; m < 2; m++)
+    for (int n = 0; n < 4; n++)
+      for (int i = 0; i < 4; i++) shares[warp][16 * m + i / 2 * 8 + group][8 * n + 2 * member + i % 2] = sum[m][n][i];
+  __syncthreads();
+  for (int row = warp; row < 32 && top + row < tokens; row += 8) {
+    float total = 0;
+    for (int i = 0; i < 8; i++) total += shares[i][row][threadIdx.x];
+    finish(top + row, total);
+  }
+}
+
+// The addend is one row or a matrix.
+template <typename T>
+__device__ void linear(const T* x, const T* weight, const T* addend, T* out, int tokens, int inputs, int rank) {
+  const int left = 32 * blockIdx.y, column = left + threadIdx.x, outputs = 32 * gridDim.y;
+  product(x, weight, tokens, inputs, left, left + 16, [&](int token, float sum) {
+    out[token * outputs + column] = T(sum + float(addend[rank == 1 ? column : token * outputs + column]));
+  });
+}
+
+template <typename T> __device__ void geglu(const T* x, const T* weight, T* out, int tokens, int inputs) {
+  const int left = 16 * blockIdx.y, outputs = 16 * gridDim.y;
+  product(x, weight, tokens, inputs, left, outputs + left, [&](int token, float sum) {
+    const float gated = sum * normcdff(sum) * __shfl_down_sync(~0u, sum, 16);
+    if (threadIdx.x < 16) out[token * outputs + left + threadIdx.x] = T(gated);
+  });
+}
+
 template <typename T> __device__ void rotate(const T* x, int position, const float* rates, unsigned* out) {
   const Eight<T> low = *(const Eight<T>*)x, high = *(const Eight<T>*)(x + 32);
   for (int i = 0; i < 8; i++) {
@@ -31,7 +78,8 @@ template <typename T> __device__ void rotate(const T* x, int position, const flo
   }
 }
 
-// `layer` holds RoPE's 32 rates, then the window.
+// RoPE and attention over packed rows, for heads 64 wide, with no mask. A warp takes 16 queries of one head
+// through their keys, 16 at a time, with a running softmax. `layer` holds RoPE's 32 rates, then the window.
 template <typename T>
 __device__ void attend(const T* qkv, const int* starts, const int* stops, const float* layer, T* out, int tokens) {
   const int group = threadIdx.x / 4, member = threadIdx.x % 4, first = 16 * blockIdx.x;
