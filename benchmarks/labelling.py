@@ -64,9 +64,8 @@ def main() -> None:
     for rows, (seconds, megabytes) in results.items():
         print(f"{rows:8,} rows {seconds:7.1f} s {megabytes:6.0f} MB")
     (start, _), (short, small), (long, large) = results.values()
-    print(
-        f"Ten times the rows: {(long - start) / (short - start):.1f}x the time after start-up, {large / small:.2f}x the memory"
-    )
+    ratio = (long - start) / (short - start)
+    print(f"Ten times the rows: {ratio:.1f}x the time after start-up, {large / small:.2f}x the memory")
 
 
 if __name__ == "__main__":

@@ -114,6 +114,7 @@ def _scores(report: Report, width: int, palette: Palette) -> Iterator[Text]:
     yield meter("  majority", report.majority_accuracy, width, palette, lead=False, note=f"always {majority}")
     options = counted(len(report.question.options), "option")
     yield meter("  chance", report.chance, width, palette, lead=False, note=options)
+    yield Text()
     yield meter("Macro-F1", report.macro_f1, width, palette, lead=True)
     yield meter("  majority", report.majority_f1, width, palette, lead=False)
 

@@ -1,0 +1,5 @@
+"""Check a question against labelled data."""
+
+from laya_tui.ui.evaluation.screen import EvaluationScreen
+
+__all__ = ["EvaluationScreen"]
