@@ -44,3 +44,34 @@ def real():
     if not folder.is_dir():
         pytest.skip("../shared/real is absent")
     return folder
+
+
+@pytest.fixture
+def cache(tmp_path_factory, monkeypatch):
+    """An empty Hub cache, for this process and its children."""
+    from huggingface_hub import constants
+
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder))
+    monkeypatch.setenv("HF_HUB_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def mock_hub(cache, monkeypatch):
+    from huggingface_hub import constants
+
+    from tests.mock_hub import MockHub
+
+    hub = MockHub()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+    monkeypatch.setattr(
+        constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    )
+    for name, value in {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": hub.url, "NO_PROXY": "127.0.0.1"}.items():
+        monkeypatch.setenv(name, value)
+    yield hub
+    hub.weights_may_flow.set()
+    hub.shutdown()
+    hub.server_close()

@@ -60,8 +60,8 @@ def parts(state: Any) -> Iterator[Part]:
 
 def _sentences(text: str, most: int) -> Iterator[tuple[str, str]]:
     """Each sentence, and the text without it."""
-    edges = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
-    for group in _groups(list(range(len(edges) - 1)), most) if text else ():
+    edges = sorted({0, *(found.end() for found in _BREAK.finditer(text)), len(text)})
+    for group in _groups(list(range(len(edges) - 1)), most):
         start, end = edges[group[0]], edges[group[-1] + 1]
         yield text[start:end], (text[:start] + text[end:]).strip()
 

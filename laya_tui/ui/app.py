@@ -58,7 +58,7 @@ class Workbench(App[None]):
         self.bench.live.worker.close()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for binding in _bindings(screen):
+        for binding in (each for each in _bindings(screen) if not each.action.startswith("app.view")):
             yield SystemCommand(
                 binding.tooltip or binding.description,
                 binding.key,

@@ -50,6 +50,10 @@ class Worker:
         self._closed = True
         self.cancel(*Slot)
 
+    def join(self) -> None:
+        """After `close`, for a process that goes on or exits normally."""
+        self._thread.join()
+
     def pause(self) -> None:
         """Jobs call this between steps. A replaced one ends here; an outranked one starts again later."""
         with self._wake:

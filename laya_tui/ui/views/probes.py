@@ -22,7 +22,7 @@ class Probe(QuestionView, Generic[T]):
 
     _probed: Answer | None = None
     _results: list[T]
-    _finished: Answer | None = None
+    _finished = False
 
     def probe(self, asker: Asker, answer: Answer) -> Iterator[T]:
         raise NotImplementedError
@@ -30,22 +30,27 @@ class Probe(QuestionView, Generic[T]):
     def draw(self, run: Run, answer: Answer, results: list[T], width: int) -> list[Text]:
         raise NotImplementedError
 
+    def _arrived(self, answer: Answer, results: list[T], finished: bool) -> None:
+        if answer is self._probed:
+            self._results, self._finished = results, finished
+            self.redraw()
+
     def about(self, run: Run, answer: Answer, width: int) -> list[Text]:
         if answer is not self._probed:
             self._probed, self._results = answer, []
-            results = self._results
 
             def job() -> None:
-                results.clear()  # an outranked job starts again
+                results: list[T] = []
                 for found in self.probe(self.bench.live.asker(run), answer):
                     results.append(found)
                     if len(results) < 50 or len(results) % 25 == 0:
-                        self.bench.live.post(self.redraw)
-                self._finished = answer
+                        self.bench.live.post(self._arrived, answer, results[:], False)
+                self.bench.live.post(self._arrived, answer, results, True)
 
+            self._finished = False
             self.work(job)
-        working = self._finished is not answer and not self.failure
-        lines = self.draw(run, answer, results, width) if (results := list(self._results)) else []
+        working = not self._finished and not self.failure
+        lines = self.draw(run, answer, self._results, width) if self._results else []
         return [Text("Working…", self.bench.palette.warning)] * working + lines
 
 

@@ -1,0 +1,115 @@
+"""Downloads and the cache, against a mock Hub on loopback."""
+
+import errno
+import time
+
+import pytest
+from huggingface_hub import constants, file_download
+
+import laya_runtime as laya
+from laya_runtime import download, hub
+from laya_runtime.catalog import BUNDLE, PUBLISHED
+from tests.checkpoints import in_cache
+
+
+def test_a_name_fetches_five_files_at_the_pinned_revision_and_then_stays_offline(mock_hub, starter):
+    agent = laya.load("multi", token="secret")
+    prefix = f"/convaiinnovations/laya-multilingual/resolve/{PUBLISHED['multilingual'].revision}/"
+    assert mock_hub.fetched() == [prefix + name for name in download.FILES]
+    assert {token for *_, token in mock_hub.requests} == {"Bearer secret"}
+    assert agent.predict("hi", laya.triage_questions()) == starter.predict("hi", laya.triage_questions())
+    mock_hub.requests.clear()
+    assert hub.locate("multilingual") == hub.locate("convaiinnovations/laya-multilingual")
+    assert not mock_hub.requests
+
+
+def test_a_hub_id_with_revision_and_subfolder(mock_hub):
+    folder = hub.locate("owner/name", revision="v2", subfolder="inner")
+    assert mock_hub.requests[0][1] == "/owner/name/resolve/v2/inner/rl_agent_config.json"
+    assert hub.cached("owner/name", revision="v2", subfolder="inner") == folder
+    assert hub.cached("owner/name", revision="v3", subfolder="inner") is None
+
+
+@pytest.mark.parametrize(
+    ("repo", "subfolder"),
+    [
+        ("convaiinnovations/laya-multilingual", ""),
+        (BUNDLE, "multilingual"),
+        ("aac6fef/laya-multilingual-mlx", ""),
+    ],
+)
+def test_any_cached_copy_is_used_without_the_network(mock_hub, cache, repo, subfolder):
+    assert in_cache(cache, repo, subfolder=subfolder) == hub.locate("multilingual")
+    assert not mock_hub.requests
+
+
+def test_the_pinned_copy_is_preferred(cache):
+    pinned = in_cache(cache, "english")
+    in_cache(cache, BUNDLE)
+    assert hub.locate("english") == pinned
+
+
+def test_progress_rises_to_the_planned_size(mock_hub):
+    plan, heard = download.plan(hub.source("english")), []
+    download.download(plan, progress=heard.append)
+    assert heard == sorted(heard)
+    assert 0 < heard[0] < heard[-1] == plan.size
+
+
+@pytest.mark.parametrize(
+    ("status", "advice"),
+    [(401, "HF_TOKEN"), (403, "proxy"), (404, "Check the name"), (429, "Wait"), (503, "later")],
+)
+def test_a_refusal_gives_the_cause_and_a_retry_completes(mock_hub, status, advice):
+    mock_hub.status = status
+    with pytest.raises(laya.DownloadError, match=f"{status}.*{advice}"):
+        hub.locate("english")
+    assert len(mock_hub.requests) == 1
+    mock_hub.status = None
+    assert hub.locate("english") == hub.cached("english")
+
+
+def test_no_network_is_reported_without_retrying(mock_hub, monkeypatch):
+    mock_hub.shutdown()
+    mock_hub.server_close()
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("it waited to retry"))
+    with pytest.raises(laya.DownloadError, match=r"connection .* failed.*`starter` model works offline"):
+        laya.load("english")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(laya.DownloadError, match="HF_HUB_OFFLINE is set"):
+        laya.load("english")
+
+
+@pytest.mark.parametrize("fault", ["cut", "full disk", "cancel"])
+def test_a_broken_download_is_not_taken_for_a_copy_and_a_retry_completes(mock_hub, cache, monkeypatch, fault):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def progress(done):
+        if fault == "cancel" and done == plan.size:
+            raise download.Cancelled("cancelled")
+
+    plan = download.plan(hub.source("english"))
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "sleep", lambda _: None)
+        patch.setattr(mock_hub, "cut_weights", fault == "cut")
+        if fault == "full disk":
+            patch.setattr(file_download, "http_get", full)
+        cause = {"cut": "connection", "full disk": "No space left.*HF_HUB_CACHE", "cancel": "cancelled"}[
+            fault
+        ]
+        with pytest.raises(laya.DownloadError, match=cause):
+            download.download(plan, progress=progress)
+    assert hub.cached("english") is None
+    assert laya.load("english").name == "english"
+
+
+def test_stand_ins(cache):
+    name, notice = hub.stand_in("english")
+    assert name == "starter"
+    assert "not Laya's weights" in notice and "laya-tui pull english" in notice
+    in_cache(cache, "multilingual")
+    assert hub.stand_in("english")[0] == "multilingual"
+    assert hub.stand_in("multilingual") == ("multilingual", None)
+    with pytest.raises(laya.DownloadError):
+        laya.load("english")

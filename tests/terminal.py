@@ -1,0 +1,73 @@
+"""Run a command on a real pseudo-terminal. POSIX only."""
+
+import os
+import re
+import select
+import struct
+import subprocess
+import sys
+import time
+
+_CONTROL = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07]*\x07)")
+
+
+class Terminal:
+    def __init__(self, *arguments, size=(80, 24), stdin=None, env=None):
+        import fcntl
+        import pty
+        import termios
+
+        self.fd, self._child = pty.openpty()
+        fcntl.ioctl(self._child, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        self._modes = lambda: termios.tcgetattr(self._child)[3]
+        self._modes_before = self._modes()
+        self.raw = b""
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", *map(str, arguments)],
+            stdin=self._child if stdin is None else stdin,
+            stdout=self._child,
+            stderr=self._child,
+            env=os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"} | (env or {}),
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        os.close(self.fd)
+        os.close(self._child)
+        self.process.wait()
+
+    @property
+    def text(self):
+        return _CONTROL.sub("", self.raw.decode(errors="replace"))
+
+    @property
+    def is_restored(self):
+        return self._modes() == self._modes_before and self.raw.count(b"?1049h") == self.raw.count(b"?1049l")
+
+    def send(self, keys):
+        os.write(self.fd, keys.encode())
+
+    def read(self, seconds):
+        if ready := select.select([self.fd], [], [], seconds)[0]:
+            self.raw += os.read(self.fd, 1 << 16)
+        return bool(ready)
+
+    def until(self, condition, patience=90):
+        deadline = time.monotonic() + patience
+        while not condition():
+            assert time.monotonic() < deadline, self.text[-3000:]
+            self.read(0.02)
+
+    def expect(self, text):
+        self.until(lambda: text in self.text)
+
+    def finish(self):
+        self.until(lambda: self.process.poll() is not None)
+        while self.read(0):
+            pass
+        return self.process.returncode

@@ -1,0 +1,195 @@
+"""The workbench file: what survives, and what is refused."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from laya_runtime.errors import InputError
+from laya_runtime.presets import PRESETS, preset_path
+from laya_tui.workbench.document import Case, Document
+from laya_tui.workbench.file_format import as_data, dumps, loads, read_document, write_document
+from laya_tui.workbench.files import MAX_FILE_BYTES
+from laya_tui.workbench.state_files import with_state_file
+
+SAMPLE = (Path(__file__).parents[1] / "samples/workbench-v1.yaml").read_text()
+COMMENTS = [line[line.index("#") :] for line in SAMPLE.splitlines() if "#" in line]
+BARE = {"q": {"type": "choice", "instructions": "Café?", "criteria": {"b": "x", "a": None}}}
+
+TRICKY = st.sampled_from(
+    ["yes", "1.10", "1e3", "null", "~", "", " a", "a: b", "# c", "- d", "*e", "<<", "a\n", '{"', "tRue"]
+)
+TEXT = TRICKY | st.text(st.characters(exclude_categories=()) | st.sampled_from("\n :#'\"\t"), max_size=12)
+VALUES = st.recursive(
+    TEXT | st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=6,
+)
+STATES = TEXT | st.lists(VALUES, max_size=3) | st.dictionaries(TEXT, VALUES, max_size=3)
+CRITERIA = st.lists(TEXT, max_size=4) | st.dictionaries(TEXT, TEXT | st.none(), max_size=4)
+QUESTIONS = st.dictionaries(
+    TEXT,
+    st.fixed_dictionaries({"type": st.just("choice"), "instructions": TEXT, "criteria": CRITERIA}),
+    max_size=3,
+)
+
+
+def test_version_1_opens_whole():
+    assert as_data(loads(SAMPLE)) == {
+        "version": 1,
+        "title": "Sample",
+        "model": "starter",
+        "task": "typed_decisions",
+        "lang": "en",
+        "auto_task_detection": True,
+        "max_len": 400,
+        "head_max_len": 160,
+        "state": {"message": "Refund 1.10, please", "amount": 1.1},
+        "questions": {
+            "switch": {
+                "type": "choice",
+                "instructions": "Which?",
+                "criteria": ["yes", "no", "on", "1.10", "010", "true", "2024-01-01"],
+            },
+            "level": {
+                "type": "score",
+                "instructions": "How much?",
+                "criteria": ["none", "some"],
+                "option_order": [1, 0],
+            },
+            "sure": {
+                "type": "noul",
+                "instructions": "Is it so?",
+                "criteria": {"true": "it is"},
+                "labels": {"false": "No", "true": "Yes"},
+            },
+        },
+        "thresholds": {"switch": 0.8},
+        "temperatures": {"level": 1.5},
+        "cases": [{"state": "on", "expect": {"switch": "1.10", "level": "1", "sure": "true"}}],
+    }
+
+
+@pytest.mark.parametrize(
+    "text", [SAMPLE, *(preset_path(name).read_text() for name in PRESETS)], ids=["sample", *PRESETS]
+)
+def test_saving_an_unchanged_file_changes_no_byte(text):
+    assert dumps(loads(text)) == text
+
+
+def test_edits_keep_every_comment_and_the_order():
+    document = loads(SAMPLE)
+    questions = document.raw_questions
+    level = questions["level"] | {"criteria": ["some", "none", "lots"], "option_order": [2, 1, 0]}
+    edited = document.with_questions(
+        {"sure": questions["sure"], "level": level, "switch": questions["switch"]}
+    )
+    edited = edited.renamed("switch", "toggle").with_state({"message": "two\nlines", "amount": 1.1})
+    edited = replace(edited, cases=(*edited.cases, Case("new", {"sure": "false"})))
+    text = dumps(edited)
+    assert [comment for comment in COMMENTS if comment not in text] == []
+    assert "# Labels that YAML 1.1 would mangle\n  toggle:" in text
+    assert "criteria: [yes, no, on, 1.10," in text
+    assert json.dumps(as_data(loads(text))) == json.dumps(as_data(edited))
+
+
+@given(
+    STATES,
+    QUESTIONS,
+    QUESTIONS,
+    st.lists(st.builds(Case, STATES, st.dictionaries(TEXT, TEXT, max_size=2)), max_size=2),
+    st.booleans(),
+)
+def test_a_file_survives_save_and_load(state, first, second, cases, over_the_sample):
+    document = replace(loads(SAMPLE) if over_the_sample else Document(), cases=tuple(cases)).with_state(state)
+    document = document.with_questions(first).with_questions(second | first)
+    assert json.dumps(document.raw_questions) == json.dumps(second | first)
+    assert json.dumps(as_data(loads(dumps(document)))) == json.dumps(as_data(document))
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, len(SAMPLE)), st.integers(0, 30), TEXT | st.sampled_from("[]{}&*!|>?")))
+)
+def test_the_reader_raises_only_our_error_and_what_it_opens_can_be_saved(edits):
+    text = SAMPLE
+    for at, length, new in edits:
+        text = text[:at] + new + text[at + length :]
+    try:
+        document = loads(text)
+    except InputError:
+        return
+    assert [entry.raw for entry in loads(dumps(document)).entries] == [
+        entry.raw for entry in document.entries
+    ]
+
+
+def test_half_written_work_is_saved_and_opens_again():
+    document = Document(
+        '{"a": ', questions_text="q:\n  type: [choice\nr:\n  type: noul\n  instructions: So?\n"
+    )
+    again = loads(dumps(document))
+    assert (again.state_text, again.questions_text) == (document.state_text, document.questions_text)
+    assert [entry.parses for entry in again.entries] == [False, True]
+
+
+def test_anchors_and_merges():
+    document = loads(
+        "version: 1\nstate: &s hi\nquestions:\n  a: &a {type: noul, instructions: *s}\n  b: {<<: *a}\n"
+    )
+    assert document.raw_questions["b"] == {"type": "noul", "instructions": "hi"}
+    assert loads(dumps(document.with_state("other"))).raw_questions == document.raw_questions
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_files_are_read_as_people_save_them(tmp_path, encoding):
+    path = tmp_path / "file"
+    path.write_bytes(json.dumps(BARE, indent=1, ensure_ascii=False).replace("\n", "\r\n").encode(encoding))
+    assert read_document(path).raw_questions == BARE
+    path.write_bytes("Café\r\nopen\r\n".encode(encoding))
+    assert with_state_file(Document(), path)[0].state == "Café\nopen"
+
+
+def test_a_json_file_stays_json(tmp_path):
+    write_document(path := tmp_path / "a.json", loads(SAMPLE))
+    assert json.loads(path.read_text()) == as_data(read_document(path)) == as_data(loads(SAMPLE))
+
+
+def test_an_html_email_is_read_as_text(tmp_path):
+    (path := tmp_path / "a.eml").write_bytes(
+        b"Subject: =?utf-8?q?Caf=C3=A9?=\r\nContent-Type: text/html; charset=latin-1\r\n\r\n"
+        b"<style>p{}</style><p>Tr\xe8s &amp; bien</p>"
+    )
+    assert with_state_file(Document(), path)[0].state == {"subject": "Café", "body": "Très & bien"}
+
+
+LAUGHS = "state:\n  a0: &a0 [x, x]\n" + "".join(
+    f"  a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)
+)
+REFUSED = {
+    "version is 2": "version: 2\nquestions: {}",
+    "Unknown key 'threshold'": "version: 1\nquestions: {}\nthreshold: 1",
+    "`max_len` must be": "version: 1\nquestions: {}\nmax_len: lots",
+    "`thresholds` must be": "version: 1\nquestions: {}\nthresholds: {q: 80}",
+    "`cases` must be": "version: 1\nquestions: {}\ncases: [hello]",
+    "Line 3.*'state' appears twice": "version: 1\nstate: a\nstate: b",
+    "'q' appears twice": '{"q": {"type": "noul"}, "q": {"type": "noul"}}',
+    "Line 5.*": "version: 1\nquestions:\n  q:\n    type: noul\nstate: a: b\n",
+    "tag .* is not supported": "version: 1\nstate: !!python/object/apply:os.getcwd []",
+    "aliases expanded": LAUGHS,
+    "no anchor": "state: &a [*a]",
+    "nested deeper": "state: " + "[" * 70 + "]" * 70,
+    "nest": "state: " + "[" * 100_000,
+    "nested deeper than the limit of 64": '{"state": ' + "[" * 100_000,
+    "limit of 8 MB": " " * (MAX_FILE_BYTES + 1),
+    "Expected a workbench file": "- a\n- list",
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, cause):
+    (path := tmp_path / "bad.yaml").write_text(REFUSED[cause])
+    with pytest.raises(InputError, match=f"bad.yaml.*{cause}"):
+        read_document(path)

@@ -1,0 +1,69 @@
+"""The real program on a real terminal, where Pilot cannot see."""
+
+import os
+import re
+import signal
+
+import pytest
+
+from laya_tui.workbench import drafts
+from tests.terminal import Terminal
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pty")
+F7_SELECT_ALL, CTRL_Q = "\x1b[18~", "\x11"
+
+
+def test_start_type_and_quit():
+    with Terminal("laya_tui") as terminal:
+        terminal.expect("▸ refund")
+        terminal.send(F7_SELECT_ALL + "The app crashes when I log in, please fix it" + "." * 200)
+        terminal.expect("▸ technical_he")
+        terminal.send("\x03" + CTRL_Q)
+        assert terminal.finish() == 0
+        assert terminal.is_restored
+        assert "kept as a draft" in terminal.text
+
+
+def test_a_piped_state_and_no_color():
+    read, write = os.pipe()
+    os.write(write, b"piped \x1b]0;title\x07 words")
+    os.close(write)
+    with Terminal("laya_tui", "--preset", "guard", stdin=read, env={"NO_COLOR": "1"}) as terminal:
+        terminal.expect("piped ␛]0;title␇ words")
+        terminal.expect("P50")
+        terminal.send(CTRL_Q)
+        assert terminal.finish() == 0
+    os.close(read)
+    assert b"\x1b]0;title" not in terminal.raw
+    assert all(len(set(rgb)) == 1 for rgb in re.findall(rb"8;2;(\d+);(\d+);(\d+)", terminal.raw))
+
+
+def test_a_draft_survives_kill_9(app_home):
+    with Terminal("laya_tui") as terminal:
+        terminal.expect("billed")
+        terminal.send(F7_SELECT_ALL + "precious")
+        terminal.until(
+            lambda: any(b"precious" in path.read_bytes() for path in app_home.glob("drafts/[0-9]*.json"))
+        )
+    assert drafts.left_behind()[0].crashed
+    with Terminal("laya_tui") as terminal:
+        terminal.expect("precious")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_a_usable_terminal(number):
+    with Terminal("laya_tui") as terminal:
+        terminal.expect("billed")
+        terminal.process.send_signal(number)
+        terminal.finish()
+        assert terminal.is_restored
+        assert "Traceback" not in terminal.text
+
+
+def test_predict_draws_bars_on_a_terminal():
+    with Terminal(
+        "laya_tui", "predict", "--preset", "triage", "--model", "starter", "--state", "Refund me"
+    ) as terminal:
+        assert terminal.finish() == 0
+        assert re.search("▸ refund +█", terminal.text)
+        assert "not Laya's weights" in terminal.text
