@@ -129,7 +129,8 @@ def _heading(answer: Answer, width: int, palette: Palette, flips: bool) -> Text:
         badges.append(("cut", palette.bad))
     if flips:
         badges.append(("flips", palette.warning))
-    if answer.temperature.note:
+    crowded = width < 50 and len(badges) + (answer.escalate is not None) > 1
+    if answer.temperature.note and not crowded:
         badges.append((f"T {answer.temperature.note.split()[0]}", palette.muted))
     if answer.escalate is not None:
         badges.append(

@@ -1,6 +1,7 @@
 """What both programs' commands share: options, output, and turning errors into messages and exit codes."""
 
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -110,6 +111,7 @@ def run(app: typer.Typer, name: str, arguments: Sequence[str] | None = None) -> 
     """Exit 2 on bad input, 1 on any other failure, 130 on ctrl+c; a closed pipe ends quietly."""
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # its transfers cannot be cancelled
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that it cleans up too
     warnings.formatwarning = lambda message, *_, **__: f"{name}: {message}\n"
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

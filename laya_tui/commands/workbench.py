@@ -46,7 +46,8 @@ def open_workbench(
     from laya_tui.ui.app import Workbench
 
     app = Workbench(session, models)
-    app.run()
+    with suppress(KeyboardInterrupt):
+        app.run()
     try:
         app.bench.session.keep_draft(closed=not app.return_code)
         if app.bench.session.unsaved:

@@ -4,13 +4,13 @@ from rich.text import Text
 
 from laya_runtime.routing.decision import RULES, RouteDecision
 from laya_tui.bars import Palette
-from laya_tui.text import bar, megabytes, printable
+from laya_tui.text import megabytes, printable
 from laya_tui.workbench.models import Models
 
 
 def labelled(label: str, value: Text | str, colours: Palette) -> Text:
     return Text.assemble(
-        (f"{label:10}", colours.muted), printable(value) if isinstance(value, str) else value
+        (f"{label:11}", colours.muted), printable(value) if isinstance(value, str) else value
     )
 
 
@@ -34,14 +34,8 @@ def evidence_lines(decision: RouteDecision, colours: Palette) -> list[Text]:
     if evidence is None:
         return []
 
-    def shares(pairs: list[tuple[str, float]]) -> Text:
-        return Text("  ").join(
-            Text.assemble(
-                f"{name} ", (bar(share, 4), f"{colours.primary} on {colours.track}"), f" {share:.0%}"
-            )
-            for name, share in pairs[:3]
-            if share >= 0.005
-        )
+    def shares(pairs: list[tuple[str, float]]) -> str:
+        return ", ".join(f"{name} {share:.0%}" for name, share in pairs[:4])
 
     lines = [labelled("scripts", shares(list(evidence.shares.items())) or "no letters", colours)]
     if evidence.candidates:

@@ -122,7 +122,8 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _comments(text: str) -> str:
-    return "".join(re.findall(r"(?m)^#.*\n", text))
+    """YAML also ends a line at these four characters."""
+    return "".join(f"{line}\n" for line in re.findall("(?m)^#[^\n\r\x85\u2028\u2029]*", text))
 
 
 def _splice(text: str, old: Any, new: Any) -> str:

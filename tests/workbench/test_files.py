@@ -135,6 +135,12 @@ def test_half_written_work_is_saved_and_opens_again():
     assert [entry.parses for entry in again.entries] == [False, True]
 
 
+@pytest.mark.parametrize("line_break", ["\r", "\x85", "\u2028"])
+def test_a_rare_line_break_after_a_comment_does_not_spoil_the_save(line_break):
+    document = loads(SAMPLE.replace("\n", line_break, 1)).with_state("new")
+    assert as_data(loads(dumps(document))) == as_data(document)
+
+
 def test_anchors_and_merges():
     document = loads(
         "version: 1\nstate: &s hi\nquestions:\n  a: &a {type: noul, instructions: *s}\n  b: {<<: *a}\n"

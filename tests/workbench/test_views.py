@@ -103,7 +103,7 @@ async def test_sensitivity_finds_the_sentence_that_decides():
     async with workbench(document("Hello there. " + CLOSE + " Thank you.", {"intent": INTENT})) as ui:
         await ui.answered()
         await ui.press("f3", "4")
-        await ui.sees("Change in cancellation", "Thank you.", "cancel my plan. -0.")
+        await ui.sees("adds to cancellation", "Thank you.", "cancel my plan. +0.")
 
 
 async def test_windows_reach_the_end_of_a_long_state():
@@ -229,7 +229,7 @@ async def test_alternating_languages_keep_both_models_resident(cache):
             await ui.answered()
             agents.add(ui.bench.models.router.resident[ui.live.run.model])
         assert len(agents) == 2
-        await ui.sees("resident  english", "evicted next")
+        await ui.sees("resident   english", "evicted next")
 
 
 async def test_load_unload_and_compare(cache):

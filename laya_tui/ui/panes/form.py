@@ -22,8 +22,8 @@ from laya_tui.workbench.entries import Entry
 from laya_tui.workbench.option_lines import as_text, from_lines, to_lines
 
 _HINTS = {
-    "choice": "One a line: label: description",
-    "score": "One level a line, lowest first",
+    "choice": "Options, as label: description",
+    "score": "Levels, one a line, lowest first",
     "noul": "What true and false mean",
 }
 

@@ -13,6 +13,7 @@ from textual.widgets import OptionList, Static, TextArea
 from laya_runtime.errors import InputError
 from laya_tui.analysis.lint import tally
 from laya_tui.analysis.lint_wording import without_id
+from laya_tui.bars import option_name
 from laya_tui.text import fit, printable
 from laya_tui.ui.bench import Bench
 from laya_tui.ui.fields import Editor, Field
@@ -75,8 +76,12 @@ class QuestionList(OptionList):
         )
         if error := entry.error or (run.errors.get(entry.id) if run else ""):
             line.append("\n" + printable(without_id(error, entry.id)), colours.bad)
-        elif entry.question and self.size.height >= 2 * len(self._bench.document.entries):
-            line.append("\n" + fit(entry.question.instructions, width), colours.muted)
+        elif question := entry.question:
+            options = " · ".join(option_name(question, n) for n in range(min(len(question.options), 40)))
+            more = [question.instructions, *[options] * (question.type != "noul"), ""]
+            room = self.size.height // len(self._bench.document.entries) - 1
+            for text, style in zip(more[: max(room, 0)], (colours.text, colours.muted, ""), strict=False):
+                line.append("\n" + fit("  " + text, width), style)
         return line
 
     def on_option_list_option_highlighted(self) -> None:
@@ -209,7 +214,8 @@ class QuestionsPane(Vertical):
             self._note.update(note)
             self.query_one(".note").display = bool(faulty)
 
-        serious = [finding for finding in self._bench.live.findings if finding.severity != "note"]
-        colour = colours.bad if serious and serious[0].severity == "error" else colours.warning
-        self.border_title = Text.assemble("Questions", (f" · {tally(serious)} ^l" * bool(serious), colour))
+        findings = self._bench.live.findings
+        worst = [each for each in findings if each.severity == findings[0].severity != "note"]
+        colour = colours.bad if worst and worst[0].severity == "error" else colours.warning
+        self.border_title = Text.assemble("Questions", (f" · {tally(worst)} ^l" * bool(worst), colour))
         self.border_subtitle = Text(_KEYS[self.mode])

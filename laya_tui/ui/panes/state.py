@@ -111,7 +111,8 @@ class StatePane(Vertical):
             cut = [answer for answer in run.answers if answer.row.state.dropped]
             subtitle = Text(f"{len(run.answers[0].row.state.tokens):,} tokens")
             if cut:
-                subtitle.append(f" · cut for {len(cut)} of {len(run.answers)} · F3", f"bold {colours.bad}")
+                warning = Text(f"cut for {len(cut)} of {len(run.answers)} · F3", f"bold {colours.bad}")
+                subtitle = Text.assemble(subtitle, " · ", warning) if self.size.width > 50 else warning
                 self._mark_cuts(run, marks)
         for removed in bench.session.removed:
             text = printable(" ".join(removed.text[:2000].split()))

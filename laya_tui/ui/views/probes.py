@@ -59,7 +59,7 @@ class SensitivityView(Probe[Effect]):
     PURPOSE = "Which words decide?"
     HELP = (
         "Each sentence or field is removed in turn. Green parts hold the answer up: its probability falls "
-        "without them. Red parts pull it down. The number is the change when that part is removed."
+        "without them. Red parts pull it down. The number after a part is what it adds."
     )
 
     def probe(self, asker: Asker, answer: Answer) -> Iterator[Effect]:
@@ -68,7 +68,7 @@ class SensitivityView(Probe[Effect]):
     def draw(self, run: Run, answer: Answer, results: list[Effect], width: int) -> list[Text]:
         colours, question = self.bench.palette, answer.question
         winner = printable(option_name(question, answer.winner))
-        lines = [Text(f"Change in {winner} ({answer.top:.2f}) when each part is removed:", colours.muted)]
+        lines = [Text(f"What each part adds to {winner} ({answer.top:.2f}):", colours.muted)]
         scale, field = max(0.1, *(abs(effect.support) for effect in results)), None
         for effect in results:
             if effect.field != field:
@@ -82,11 +82,11 @@ class SensitivityView(Probe[Effect]):
                 else f"{effect.text[:200]} […] {effect.text[-200:]}"
             )
             lines[-1].append(printable(text), f"not bold {colours.text} on {shade.hex}")
-            becomes = f" → {printable(option_name(question, effect.winner))}" * (
+            becomes = f" (without it: {printable(option_name(question, effect.winner))})" * (
                 effect.winner != answer.winner
             )
             lines[-1].append(
-                f" {-effect.support:+.2f}{becomes} ",
+                f" {effect.support:+.2f}{becomes} ",
                 colour if abs(effect.support) >= 0.005 else colours.muted,
             )
         return lines
@@ -99,6 +99,13 @@ class WindowsView(Probe[Answer]):
         "A state that was cut is read in windows that overlap by half. The worst window is the most true "
         "for a noul, the highest for a score, and for a choice the one least like the cut answer."
     )
+
+    def first_index(self) -> int:
+        return self.first_cut(lambda row: row.state.dropped)
+
+    def badge(self, answer: Answer) -> Text:
+        colours, dropped = self.bench.palette, answer.row.state.dropped
+        return Text(f"{dropped:,} tokens unread", colours.bad) if dropped else Text("all read", colours.muted)
 
     def probe(self, asker: Asker, answer: Answer) -> Iterator[Answer]:
         return scan(asker, answer)

@@ -24,6 +24,11 @@ class ReadView(QuestionView):
         "is left of max_len. Lint (3) raises these budgets with one key."
     )
 
+    def first_index(self) -> int:
+        return self.first_cut(
+            lambda row: sum(piece.dropped for piece in (row.state, row.instruction, *row.options))
+        )
+
     def badge(self, answer: Answer) -> Text:
         row, colours = answer.row, self.bench.palette
         lost = {

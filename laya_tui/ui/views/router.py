@@ -101,7 +101,7 @@ class RouterView(View):
             )
             lines.append(
                 Text.assemble(
-                    (f"{'▸' if fired else ' '} {rule:10}{fit(value, 34)}", style),
+                    (f"{'▸' if fired else ' '} {rule:11}{fit(value, 28)}", style),
                     (f" {key}", f"bold {colours.primary}"),
                 )
             )

@@ -11,6 +11,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
 from laya_runtime.errors import LayaError
+from laya_runtime.prompt import Row
 from laya_tui.bars import option_name
 from laya_tui.text import fit, printable
 from laya_tui.ui.bench import Bench
@@ -157,6 +158,12 @@ class QuestionView(View):
 
     def first_index(self) -> int:
         return next((n for n, answer in enumerate(self.answers) if answer.id == self.bench.selected), 0)
+
+    def first_cut(self, lost: Callable[[Row], int]) -> int:
+        """The selected question, unless it loses nothing and another does."""
+        selected = QuestionView.first_index(self)
+        cut = [n for n, answer in enumerate(self.answers) if lost(answer.row)]
+        return selected if selected in cut or not cut else cut[0]
 
     def items(self) -> list[Text]:
         return [
