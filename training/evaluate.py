@@ -8,6 +8,8 @@ from random import Random
 from typing import Any, Literal
 
 import laya_runtime as laya
+from laya_snake.prompts import Style, build
+from training import snake
 from training.corpus import Record, read, read_all
 from training.heldout import PRESETS, Answer, cases, chosen, preset
 
@@ -58,6 +60,21 @@ def tickets(name: str, split: Literal["dev", "test"]) -> list[Trial]:
     ]
 
 
+def frames(style: Style) -> list[Trial]:
+    """New Snake positions, as many of each kind, asked the three questions."""
+    rng, trials = Random(0), []
+    for group in snake.positions(200, seed=2):
+        for board, truth in rng.sample(group, min(len(group), 30)):
+            prompt, worth = build(style, board, truth), snake.worth(style, board, truth)
+            best = [move.direction for move, w in zip(truth.moves, worth, strict=True) if w == max(worth)]
+            trials += [
+                Trial(prompt.state, prompt.questions["move"], best),
+                Trial(prompt.state, prompt.questions["risk"], [snake.has_route(style, truth)]),
+                Trial(prompt.state, prompt.questions["food"], [truth.food_reachable]),
+            ]
+    return trials
+
+
 def suites(data: Path, split: Literal["dev", "test"]) -> Iterator[tuple[str, list[Trial]]]:
     unseen = "support_banking" if split == "test" else "support_finance"
     yield "banking77, five-way", choices(read(data, "banking77", split))
@@ -69,6 +86,8 @@ def suites(data: Path, split: Literal["dev", "test"]) -> Iterator[tuple[str, lis
     yield "toxicity, yes or no", flags(read(data, "toxicity", split), "Is this toxic?", "toxic")
     for name in PRESETS:
         yield f"{name} preset", tickets(name, split)
+    if split == "test":
+        yield from ((f"Snake, {style} prompt", frames(style)) for style in Style)
 
 
 def answer(agent: laya.Agent, trial: Trial) -> dict[str, Any]:

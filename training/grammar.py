@@ -80,7 +80,7 @@ class Grammar:
                     weight, source = line[1:].split(" ", 1) if line[0] == "*" else ("1", line)
                     if public := re.fullmatch(r"@(\w+): (.*)", source):
                         found = [(text,) for text in texts(public[1], public[2].split(", "))]
-                        pool += [((Alternatives(found),), facts)] * int(weight) if found else []
+                        pool += [((Alternatives(found),), facts)] * int(weight)
                     else:
                         pool += [(parse(source), facts)] * int(weight)
         self.pools = dict(self.pools)

@@ -29,7 +29,7 @@ def ask(asker: Asker) -> tuple[str, Question]:
     keys = rng.sample([*_VALUES, *_FLAGS], rng.randint(1, 4))
     record = {key: asker.say(_VALUES[key]) if key in _VALUES else rng.random() < 0.5 for key in keys}
     if rng.random() < 0.35:
-        claims = {key: {True: key, False: f"not {key}"}.get(value, value) for key, value in record.items()}
+        claims = {key: key if value is True else value or f"not {key}" for key, value in record.items()}
         plain = (*_FLAGS, "color", "size", "status")
         state = " ".join(f"The {thing if key in plain else key} is {claim}." for key, claim in claims.items())
     else:

@@ -39,11 +39,11 @@ class Sample:
 
 @cache
 def grammar(data: Path | None) -> Grammar:
-    """The seeds, mixed with public sentences when there is a data folder."""
+    """The seeds, mixed with public sentences, which are blank when there is no data folder."""
 
     def texts(name: str, labels: list[str]) -> list[str]:
         if data is None:
-            return []
+            return [""]
         records = read(data, name, "train")
         if unknown := set(labels) - {record.label for record in records}:
             raise ValueError(f"{name} has no label {unknown}")

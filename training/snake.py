@@ -29,7 +29,7 @@ def positions(games: int, seed: int) -> list[list[Position]]:
     return list(groups.values())
 
 
-def _worth(style: Style, board: Board, truth: Survey) -> list[float]:
+def worth(style: Style, board: Board, truth: Survey) -> list[float]:
     """How good each move looks, going only by what the prompt says."""
     if style is not Style.FACTS:
         return [
@@ -46,6 +46,11 @@ def _worth(style: Style, board: Board, truth: Survey) -> list[float]:
     ]
 
 
+def has_route(style: Style, truth: Survey) -> bool:
+    """The measurements say nothing of the cycle, so there any free direction counts as a route."""
+    return any(not move.blocked for move in truth.moves) if style is Style.FACTS else bool(truth.permitted)
+
+
 def ask(groups: list[list[Position]], rng: Random) -> tuple[str, Question]:
     board, truth = rng.choice(rng.choice(groups) if rng.random() < 0.4 else max(groups, key=len))
     style = rng.choice((Style.COMPACT, Style.DETAILED, Style.FACTS, Style.FACTS))
@@ -53,12 +58,10 @@ def ask(groups: list[list[Position]], rng: Random) -> tuple[str, Question]:
     key = rng.choice(("move", "move", "move", "risk", "food"))
     instructions = prompt.questions[key]["instructions"]
     if key == "move":
-        criteria, worth = prompt.questions[key]["criteria"], _worth(style, board, truth)
-        hints = rng.sample(list(zip(criteria.values(), worth, strict=True)), 4)
+        criteria = prompt.questions[key]["criteria"]
+        hints = rng.sample(list(zip(criteria.values(), worth(style, board, truth), strict=True)), 4)
         names = list(criteria) if rng.random() < 0.8 else rng.sample(list(criteria), 4)
         options = [f"{name}: {hint}" for name, (hint, _) in zip(names, hints, strict=True)]
         return prompt.state, Question("choice", instructions, options, [math.exp(w) for _, w in hints])
-    # The measurements say nothing of the cycle, so there any free direction counts as a route.
-    route = any(not move.blocked for move in truth.moves) if style is Style.FACTS else bool(truth.permitted)
-    holds = float(route if key == "risk" else truth.food_reachable)
+    holds = float(has_route(style, truth) if key == "risk" else truth.food_reachable)
     return prompt.state, Question("noul", instructions, [f"false: {NO}", f"true: {YES}"], [1 - holds, holds])
