@@ -57,6 +57,11 @@ class Agent:
         if quantize not in (None, 8):
             raise InputError(f"quantize must be 8 (bits) or left out, not {quantize!r}.")
         backend = engines.choose(engine, device, dtype)
+        if quantize and backend.engine != "mlx":
+            raise InputError(
+                "quantize=8 needs the mlx engine. On the onnx engine, 8-bit products change too many "
+                "answers for the speed they gain, so leave it out."
+            )
         self.engine, self.device, self.dtype = backend.engine, backend.device, backend.dtype
         name = (isinstance(model, str) and catalog.canonical(model)) or os.fspath(model)
         self.name = f"{name}/{subfolder}" if subfolder else name

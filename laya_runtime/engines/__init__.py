@@ -11,7 +11,7 @@ from laya_runtime.errors import InputError
 if TYPE_CHECKING:
     from laya_runtime.config import Config
     from laya_runtime.packing import Pack
-    from laya_runtime.weights import Array, Tensor, Weights
+    from laya_runtime.weights import Array, Weights
 
 ENGINES = ("auto", "mlx", "onnx")
 DTYPES = ("float16", "float32", "bfloat16")
@@ -78,10 +78,6 @@ def start(backend: Backend, config: "Config", parameters: "Weights", tuning: Tun
     from laya_runtime.engines.mlx import MlxEngine
 
     return MlxEngine(backend, config, parameters, tuning)
-
-
-def quantizable(name: str, tensor: "Tensor") -> bool:
-    return name.startswith(("encoder.", "head.")) and len(tensor.shape) == 2 and tensor.shape[1] % 64 == 0
 
 
 def _installed(module: str) -> bool:

@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 
 import mlx.core as mx
 
-from laya_runtime.engines import quantizable
-from laya_runtime.weights import Weights
+from laya_runtime.weights import Tensor, Weights
 
 EIGHT_BITS = 64, 8  # values to a scale, bits to a value
+
+
+def quantizable(name: str, tensor: Tensor) -> bool:
+    """The matrices of the layers. Norms, the scorer and the act head stay in float."""
+    in_layers = name.startswith(("encoder.", "head."))
+    return in_layers and len(tensor.shape) == 2 and tensor.shape[1] % EIGHT_BITS[0] == 0
 
 
 def hold(parameters: Weights, dtype: mx.Dtype, quantize: bool) -> tuple[dict[str, mx.array], int]:

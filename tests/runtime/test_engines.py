@@ -154,6 +154,21 @@ def test_a_16_bit_type_halves_the_weights_and_stays_close(load, dtype, tolerance
     assert 0 < np.abs(numbers(half, rows) - numbers(full, rows)).max() < tolerance
 
 
+def test_eight_bit_weights_are_smaller_and_stay_close(load):
+    full, small, rows = load("mlx"), load("mlx", quantize=8), rows_of(load("mlx"), [30, 3, 20])
+    assert small.weight_bytes < full.weight_bytes / 2
+    assert 0 < np.abs(numbers(small, rows) - numbers(full, rows)).max() < 0.05
+
+
+@NO_ONNX
+@pytest.mark.parametrize(
+    ("engine", "bits", "message"), [("mlx", 4, "must be 8"), ("onnx", 8, "needs the mlx")]
+)
+def test_quantize_is_refused_where_it_is_not_offered(tiny, engine, bits, message):
+    with pytest.raises(laya.InputError, match=message):
+        laya.load(tiny, engine=engine, quantize=bits)
+
+
 @NO_ONNX
 def test_the_onnx_engine_says_that_it_computes_in_float32(tiny):
     with pytest.warns(UserWarning, match="float32, not float16"):
