@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run snake test lint
+.PHONY: run snake test lint install-check pictures
 
 run: $(VENV)/.run
 	$(BIN)/laya-tui $(ARGS)
@@ -18,6 +18,12 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+install-check: $(VENV)/.dev
+	$(BIN)/python -m tests.installation
+
+pictures: $(VENV)/.run
+	$(BIN)/python docs/pictures.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

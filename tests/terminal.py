@@ -12,7 +12,7 @@ _CONTROL = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07]*\x07)")
 
 
 class Terminal:
-    def __init__(self, *arguments, size=(80, 24), stdin=None, env=None):
+    def __init__(self, *arguments, program=(sys.executable, "-m"), size=(80, 24), stdin=None, env=None):
         import fcntl
         import pty
         import termios
@@ -23,7 +23,7 @@ class Terminal:
         self._modes_before = self._modes()
         self.raw = b""
         self.process = subprocess.Popen(
-            [sys.executable, "-m", *map(str, arguments)],
+            list(map(str, (*program, *arguments))),
             stdin=self._child if stdin is None else stdin,
             stdout=self._child,
             stderr=self._child,

@@ -1,35 +1,22 @@
 """The `laya-tui` command."""
 
+import gc
 import sys
-
-import typer
-
-from laya_tui.commands import checkpoints, common, evaluate, lint, predict, route, workbench
-
-app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-app.command("open")(workbench.open_workbench)
-app.command()(predict.predict)
-app.command("eval")(evaluate.evaluate)
-app.command()(lint.lint)
-app.command()(route.route)
-app.command()(checkpoints.models)
-app.command()(checkpoints.pull)
-app.command()(checkpoints.convert)
-
-_OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+from importlib import import_module
 
 
-@app.callback()
-def _top(version: common.Version = False) -> None:
-    """Write and debug Laya questions, with answers as you type.
-
-    With no command it opens the workbench: laya-tui [FILE] [--preset NAME] [--model M].
-    """
+def launch(module: str) -> None:
+    """Import a program and run its `start`. Ctrl+c during imports is as quiet as at any other time."""
+    gc.set_threshold(50_000)  # imports make little garbage, and looking for it is a tenth of start-up
+    try:
+        import_module(module).start()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except ImportError as error:
+        if not isinstance(error.__cause__, KeyboardInterrupt):  # how a compiled module reports it
+            raise
+        sys.exit(130)
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    names = [command.name or getattr(command.callback, "__name__", "") for command in app.registered_commands]
-    if not arguments or arguments[0] not in (*names, *_OWN_OPTIONS):
-        arguments = ["open", *arguments]
-    common.run(app, "laya-tui", arguments)
+    launch("laya_tui.commands.app")

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -62,6 +63,8 @@ def start_session(file: Path | None, preset: str | None, *, piped: bool = False)
     is_email = file is not None and file.suffix.lower() == ".eml"
     sample = read_preset(preset or ("email" if is_email else "triage"))
     session = Session.open(file, sample) if file else Session(sample)
+    if preset and not session.document.entries:
+        session.document = replace(sample, layout=session.document.layout or sample.layout)
     if piped and str(file) != "-":
         session.read_state(Path("-"))
     elif session.path or not file:

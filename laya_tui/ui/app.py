@@ -12,7 +12,7 @@ from textual.screen import Screen
 from laya_runtime.errors import InputError
 from laya_tui.ui import theme
 from laya_tui.ui.bench import Bench
-from laya_tui.ui.dialogs import Help
+from laya_tui.ui.dialogs import Choice, Help
 from laya_tui.ui.main import MainScreen
 from laya_tui.workbench import store
 from laya_tui.workbench.models import Models
@@ -74,6 +74,17 @@ class Workbench(App[None]):
         yield SystemCommand(
             f"Use the {'light' if self.current_theme.dark else 'dark'} theme", "", self.action_toggle_theme
         )
+
+    async def action_quit(self) -> None:
+        try:
+            self.bench.session.keep_draft()
+        except InputError as error:
+            problem = f"Your changes are not saved, and no draft can be kept. {error}"
+            Choice("Quit?", problem, ["Go back", "Quit and lose them"]).ask(
+                self, lambda at: self.exit() if at else None
+            )
+        else:
+            self.exit()
 
     def action_toggle_theme(self) -> None:
         self.theme = (theme.LIGHT if self.current_theme.dark else theme.DARK).name

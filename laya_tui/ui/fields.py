@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.highlighter import Highlighter
 from rich.text import Text
+from textual import events
 from textual.widgets import Input, TextArea
 
 from laya_tui.text import printable
@@ -31,6 +32,12 @@ class Editor(TextArea):
         self._marks: dict[int, list[tuple[int, int | None, str]]] = {}
         super().__init__(compact=True, highlight_cursor_line=False, **options)
         self.cursor_blink = False
+
+    async def on_key(self, event: events.Key) -> None:
+        """Textual runs bindings late, so on a busy machine backspace would fall behind later letters."""
+        bound = None if event.is_printable else self.screen.active_bindings.get(event.key)
+        if bound and bound.node is self and await self.app.run_action(bound.binding.action, self):
+            event.prevent_default().stop()
 
     def show(self, text: str) -> None:
         """Set the text without reporting an edit."""

@@ -1,5 +1,6 @@
 """Keep the answers, lint, cases and stability following the document, off the UI thread."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,8 @@ from laya_tui.workbench.worker import Slot, Worker
 SLOW_MS = 400
 _LATE_SECONDS = 0.2  # before bars dim: a quick answer should not make them flicker
 _SETTLE_SECONDS = 0.35
+_SEEN_SECONDS = 0.7  # changes count from the last answer that stood this long, not from mid-word
+_REDRAW_SECONDS = 1.0
 _HISTORY_SECONDS = 1.5
 
 
@@ -51,6 +54,7 @@ class Live:
         self._wanted: Document | None = None
         self._recorded: Document | None = None
         self._pending = False
+        self._shown_at = 0.0
         self._late_timer: Timer | None = None
 
     @property
@@ -127,7 +131,9 @@ class Live:
         if not newest and (self.slow or self.run is None):
             return  # a quick model's late answer still shows, so that bars move while a key is held
         if self.run is None or run.document != self.run.document or run.model != self.run.model:
-            self.previous = self.run
+            if self.previous is None or time.monotonic() - self._shown_at > _SEEN_SECONDS:
+                self.previous = self.run
+            self._shown_at = time.monotonic()
         before = {answer.id: answer for answer in self.run.answers} if self.run else {}
         unchanged = {answer.id for answer in run.answers if before.get(answer.id) == answer}
         self.stability = {id: found for id, found in self.stability.items() if id in unchanged}
@@ -174,14 +180,18 @@ class Live:
             self.changed.publish(None)
 
     def _work_stability(self, run: Run) -> None:
+        found, shown = {}, time.monotonic()
         for answer in run.answers:
             # A variant may not fit where the question does; the question then simply has no range.
             with suppress(LayaError):
-                self.post(self._stabilised, run, answer.id, stability(self.asker(run), answer))
+                found[answer.id] = stability(self.asker(run), answer)
+            if answer is run.answers[-1] or time.monotonic() - shown > _REDRAW_SECONDS:
+                self.post(self._stabilised, run, dict(found))
+                shown = time.monotonic()
 
-    def _stabilised(self, run: Run, id: str, found: Stability) -> None:
-        if run is self.run and self.stability.get(id) != found:
-            self.stability[id] = found
+    def _stabilised(self, run: Run, found: dict[str, Stability]) -> None:
+        if run is self.run:
+            self.stability |= found
             self.changed.publish(None)
 
     def _work_history(self, run: Run) -> None:

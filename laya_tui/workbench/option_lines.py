@@ -35,6 +35,13 @@ def from_lines(type: str, text: str, before: Any) -> Any:
     return criteria or None
 
 
+def carried_over(criteria: Any, type: str) -> Any:
+    """What a question's options become when it changes to `type`."""
+    if type == "noul":
+        return criteria if isinstance(criteria, dict) and criteria.keys() <= {"true", "false"} else None
+    return list(_by_line(criteria)) if type == "score" else criteria
+
+
 def _pair(line: str) -> tuple[str, str]:
     label, _, description = (line + " ").partition(": ")
     return label.strip(), description.strip()

@@ -1,5 +1,6 @@
 """Read a state from a file: text, JSON, or an email."""
 
+import codecs
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from laya_runtime.email import Removed, clean_email, email_state
 from laya_runtime.errors import InputError
 from laya_tui.workbench.document import Document
-from laya_tui.workbench.files import decode, read_bytes, read_text
+from laya_tui.workbench.files import decode, encoding_of, read_bytes, read_text
 
 
 def with_state_file(document: Document, path: Path) -> tuple[Document, tuple[Removed, ...]]:
@@ -18,7 +19,9 @@ def with_state_file(document: Document, path: Path) -> tuple[Document, tuple[Rem
     from email import message_from_bytes, policy
     from email.errors import MessageError
 
-    data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    if encoding_of(data) != "utf-8-sig":
+        data = decode(data, path).encode()
     try:
         message = message_from_bytes(data, policy=policy.default)
         part = message.get_body(("plain", "html"))

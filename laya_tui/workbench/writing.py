@@ -14,6 +14,10 @@ _OPENS_A_BLOCK = re.compile(r"[^#\n]*:( +#.*)?\s*")
 
 
 class _Dumper(yaml.SafeDumper):
+    def represent(self, data: Any) -> None:
+        self._root = data
+        super().represent(data)
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -29,7 +33,7 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_items(self, items: list[Any]) -> yaml.SequenceNode:
         short = all(isinstance(item, str | int | float) for item in items) and len(repr(items)) < 60
-        return self.represent_sequence("tag:yaml.org,2002:seq", items, short)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, short and items is not self._root)
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
@@ -38,10 +42,6 @@ _Dumper.add_representer(list, _Dumper.represent_items)
 
 def dump_yaml(value: dict[str, Any] | list[Any]) -> str:
     """In block style at the top, so that texts can be joined."""
-    if isinstance(value, list):
-        return "".join(
-            dedent(dump_yaml({"k": [item, {}]}).partition("\n")[2]).removesuffix("- {}\n") for item in value
-        )
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=96) if value else ""
 
 

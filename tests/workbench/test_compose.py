@@ -26,8 +26,9 @@ async def test_answers_follow_the_ticket(size):
             "State · JSON", "Questions", "▸ refund", "churn_risk", "Router", "not Laya's weights", "P50"
         )
         await ui.retype("The app crashes every time I log in. Please fix i")
-        await ui.press("t")
         await ui.sees("State · text", "▸ technical_help", "▲", "▼", "expected")
+        await ui.press("t")
+        await ui.answered()
         assert ui.live.run.document.state.endswith("fix it")
 
 
@@ -223,3 +224,14 @@ async def test_a_megabyte_paste_is_kept_whole_and_answered():
         await ui.command("Clear the state")
         await ui.press("a")
         assert ui.document.state == "a"
+
+
+async def test_changing_type_carries_the_options_over_and_back():
+    raw = {"type": "enum", "instructions": "Which?", "criteria": {"low": "a little", "high": None}}
+    async with workbench(document("hi", {"q": raw})) as ui:
+        await ui.press("tab", "tab", "enter", "tab")
+        seen = []
+        for _ in range(4):
+            await ui.press("right")
+            seen.append(ui.document.raw_questions["q"].get("criteria"))
+        assert seen == [raw["criteria"], ["low: a little", "high"], None, raw["criteria"]]

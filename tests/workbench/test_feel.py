@@ -157,7 +157,8 @@ async def test_a_folder_that_cannot_be_written_is_reported_and_work_goes_on(tmp_
         await ui.press("b", "ctrl+s")
         await ui.sees("No draft is being kept", "Cannot write")
         await ui.answered()
-        assert ui.bench.session.unsaved
+        await ui.press("ctrl+q")
+        await ui.sees("Quit and lose them")
 
 
 async def test_the_evaluation_screen_opens_and_returns():

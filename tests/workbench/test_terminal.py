@@ -16,8 +16,9 @@ F7_SELECT_ALL, CTRL_Q = "\x1b[18~", "\x11"
 def test_start_type_and_quit():
     with Terminal("laya_tui") as terminal:
         terminal.expect("▸ refund")
-        terminal.send(F7_SELECT_ALL + "The app crashes when I log in, please fix it" + "." * 200)
-        terminal.expect("▸ technical_he")
+        terminal.send(F7_SELECT_ALL + "The app crasx\x7fhes when I log in, please fix it" + "." * 200)
+        terminal.expect("▸ technical_help")
+        terminal.expect("The app crashes")
         terminal.send("\x03" + CTRL_Q)
         assert terminal.finish() == 0
         assert terminal.is_restored

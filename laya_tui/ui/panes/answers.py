@@ -21,7 +21,7 @@ _MAX_WIDTH = 110
 class AnswersPane(ScrollView, can_focus=True):
     ALLOW_MAXIMIZE = True
     HELP = (
-        "▸ marks the winner, and ▲▼ the change since the answer before. A noul's bar is P(true). "
+        "▸ marks the winner, and ▲▼ the change since you last paused. A noul's bar is P(true). "
         "Shading (▒░) is the range over option orders and neutral labels; “flips” means that the winner "
         "changes with them. “read 40%” means the state was cut, and “cut” that the question was. "
         "“T” flags a temperature that is clamped or unfitted. Dim bars are out of date."

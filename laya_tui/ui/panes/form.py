@@ -19,7 +19,7 @@ from laya_tui.ui.bench import Bench
 from laya_tui.ui.fields import Editor, Field
 from laya_tui.workbench.document import Document
 from laya_tui.workbench.entries import Entry
-from laya_tui.workbench.option_lines import as_text, from_lines, to_lines
+from laya_tui.workbench.option_lines import as_text, carried_over, from_lines, to_lines
 
 _HINTS = {
     "choice": "Options, as label: description",
@@ -153,14 +153,8 @@ class QuestionForm(VerticalScroll, can_focus=False):
             return
         self._criteria[as_text(raw.get("type"))] = raw.get("criteria")
         if type not in self._criteria:
-            lines = to_lines("choice", self._criteria.get("choice") or self._criteria.get("score"))
-            self._criteria[type] = (
-                None
-                if type == "noul"
-                else lines.splitlines()
-                if type == "score"
-                else from_lines(type, lines, None)
-            )
+            others = (criteria for kind, criteria in self._criteria.items() if kind != "noul")
+            self._criteria[type] = carried_over(next(others, None), type)
         self._show_options()
         self._write_fields(type=type, criteria=self._criteria[type], labels=None, option_order=None)
 

@@ -78,7 +78,7 @@ class QuestionList(OptionList):
             line.append("\n" + printable(without_id(error, entry.id)), colours.bad)
         elif question := entry.question:
             options = " · ".join(option_name(question, n) for n in range(min(len(question.options), 40)))
-            more = [question.instructions, *[options] * (question.type != "noul"), ""]
+            more = [question.instructions, options, ""]
             room = self.size.height // len(self._bench.document.entries) - 1
             for text, style in zip(more[: max(room, 0)], (colours.text, colours.muted, ""), strict=False):
                 line.append("\n" + fit("  " + text, width), style)
