@@ -96,7 +96,7 @@ def test_an_impossible_frame_fails_the_check_and_is_not_exported(snake, tmp_path
     code, out, err = snake("replay", "forged", "--headless")
     assert (code, json.loads(out)["valid"], "move 2" in err) == (2, False, True)
     assert snake("export", "forged", "-o", "a.svg")[0] == 2
-    assert snake("export", SAMPLE, "-o", "a.svg")[0] == 0
+    assert snake("export", "full-board", "-o", "a.svg")[0] == 0
 
 
 def test_version_and_help(snake):

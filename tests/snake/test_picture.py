@@ -104,7 +104,7 @@ def test_the_prompt_shows_in_full(style, size, swap, columns):
 
 
 def test_the_timeline_marks_interventions_and_the_place():
-    assert "".join(part for part, _ in timeline(Timeline(50, 101, (20, 90)), 11)) == "━━╋━━●───┼─"
+    assert "".join(part for part, _ in timeline(Timeline(50, 101, (20, 90)), 11)) == "━━◆━━●───◆─"
 
 
 @pytest.fixture(scope="module")

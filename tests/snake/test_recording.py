@@ -13,7 +13,7 @@ from laya_snake.picture.scene import Scene, paint
 from laya_snake.recording import MAX_BYTES, MAX_LINE_BYTES, RecordingError, writer
 from laya_snake.recording.audit import ask_again, audit
 from laya_snake.recording.playback import Playback
-from laya_snake.recording.reader import parse, read
+from laya_snake.recording.reader import parse, read, shipped
 from tests.snake.games import HEADER, SAMPLE, always, as_lines, record, recording, sample_records
 
 
@@ -34,6 +34,12 @@ def test_laya_mlxs_recording_replays_and_ours_has_the_same_keys(real):
     ours = [json.loads(line) for line in record(1).splitlines()]
     assert keys(ours[1]) == keys(json.loads(path.read_text().splitlines()[1]))
     assert keys(ours[2]) == keys(json.loads((real / "snake/showcase-end-record.json").read_text()))
+
+
+def test_the_shipped_recordings_are_valid_and_show_what_they_promise():
+    found = {name: audit(read(path)) for name, path in shipped().items()}
+    assert all(each.valid and each.complete and each.model == "starter" for each in found.values())
+    assert found["interventions"].interventions and found["full-board"].wins and found["unassisted"].deaths
 
 
 def test_a_death_is_recorded_with_the_move_that_caused_it():

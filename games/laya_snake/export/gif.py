@@ -20,7 +20,7 @@ _FONTS = (
     (("Menlo.ttc", 0), ("Menlo.ttc", 1)),
 )
 _PLAIN_FONT = ("consola.ttf", 0), ("consolab.ttf", 0)
-_PLAIN = str.maketrans("↑↓←→✓✗●×–…", "^v<>+xox-~")  # for fonts that lack these
+_PLAIN = str.maketrans("↑↓←→✓✗●◆×–…", "^v<>+xo*x-~")  # for fonts that lack these
 _BLENDS = 8  # steps from the page to each colour, for the edges of letters
 
 

@@ -20,24 +20,15 @@ class Paint:
 @cache
 def colours(dark: bool) -> dict[str, str]:
     theme = DARK if dark else LIGHT
-    names = (
-        "primary",
-        "secondary",
-        "accent",
-        "success",
-        "warning",
-        "error",
-        "background",
-        "surface",
-        "panel",
-    )
+    names = ("primary", "secondary", "accent", "success", "warning", "error", "background", "surface")
     named = {name: Color.parse(getattr(theme, name)) for name in (*names, "foreground")}
     text, ground = named.pop("foreground"), named["background"]
     scales = Gradient.from_colors(named["accent"], named["primary"], named["secondary"].blend(ground, 0.3))
     named |= {
         "text": text,
         "muted": text.blend(ground, 0.4),
-        "border": named["panel"].blend(text, 0.12),
+        "panel": text.blend(ground, 0.86),  # the theme's own turns navy on a 256-colour terminal
+        "border": text.blend(ground, 0.77),
         "glow": named["warning"].blend(ground, 0.55),
         "head": named["accent"].blend(
             Color(255, 255, 255) if dark else Color(0, 0, 0), 0.75 if dark else 0.6

@@ -103,7 +103,7 @@ def timeline(line: Timeline, width: int) -> Line:
         if column == cursor:
             glyph, ink = "●", "bold text"
         elif column in marked:
-            glyph, ink = ("╋", "warning") if past else ("┼", "glow")
+            glyph, ink = "◆", "warning" if past else "glow"
         if runs and runs[-1][1] == ink:
             glyph = runs.pop()[0] + glyph
         runs.append((glyph, ink))
