@@ -19,6 +19,7 @@ from laya_runtime.questions import Question, Questions, State, parse_questions
 from laya_runtime.weights import EMBEDDINGS, read_weights
 
 _PACKS_AT_ONCE = 8
+_MOST_PADDING = 4096
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Agent:
         quantize: int | None = None,
     ) -> None:
         self._batch_size = _count("batch_size", batch_size)
-        if pad_to_multiple is not None:
-            _count("pad_to_multiple", pad_to_multiple)
+        if pad_to_multiple is not None and _count("pad_to_multiple", pad_to_multiple) > _MOST_PADDING:
+            raise InputError(f"pad_to_multiple can be {_MOST_PADDING} at most, not {pad_to_multiple}.")
         if quantize not in (None, 8):
             raise InputError(f"quantize must be 8 (bits) or left out, not {quantize!r}.")
         backend = engines.choose(engine, device, dtype)

@@ -137,7 +137,6 @@ class OnnxEngine:
         longest = int((pack.stops - pack.starts).max())
         tiled = cache(partial(tiles, pack))
         for window, names in self._tiles.items():
-            feed.update(
-                zip(names, tiled(window if window is not None and window < longest else None), strict=True)
-            )
+            binding = window is not None and window < longest  # if not, the layers can share their tiles
+            feed.update(zip(names, tiled(window if binding else None), strict=True))
         return feed

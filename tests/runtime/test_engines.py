@@ -155,18 +155,25 @@ def test_a_16_bit_type_halves_the_weights_and_stays_close(load, dtype, tolerance
 
 
 def test_eight_bit_weights_are_smaller_and_stay_close(load):
-    full, small, rows = load("mlx"), load("mlx", quantize=8), rows_of(load("mlx"), [30, 3, 20])
-    assert small.weight_bytes < full.weight_bytes / 2
-    assert 0 < np.abs(numbers(small, rows) - numbers(full, rows)).max() < 0.05
+    half, small = load("mlx", "float16"), load("mlx", "float16", quantize=8)
+    rows = rows_of(half, [30, 3, 20])
+    assert small.weight_bytes < half.weight_bytes / 1.3
+    assert 0 < np.abs(numbers(small, rows) - numbers(half, rows)).max() < 0.05
 
 
 @NO_ONNX
 @pytest.mark.parametrize(
-    ("engine", "bits", "message"), [("mlx", 4, "must be 8"), ("onnx", 8, "needs the mlx")]
+    ("options", "message"),
+    [
+        ({"engine": "mlx", "quantize": 4}, "must be 8"),
+        ({"engine": "onnx", "quantize": 8}, "needs the mlx engine"),
+        ({"pad_to_multiple": 0}, "above zero"),
+        ({"pad_to_multiple": 10**9}, "at most"),
+    ],
 )
-def test_quantize_is_refused_where_it_is_not_offered(tiny, engine, bits, message):
+def test_tuning_that_is_not_offered_is_refused(tiny, options, message):
     with pytest.raises(laya.InputError, match=message):
-        laya.load(tiny, engine=engine, quantize=bits)
+        laya.load(tiny, **options)
 
 
 @NO_ONNX
