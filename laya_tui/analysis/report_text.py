@@ -136,8 +136,8 @@ def _facts(report: Report, palette: Palette, unit: str) -> Iterator[tuple[str, T
         yield "Threshold", Text(f"not set; {words}")
     for n, route in enumerate(report.routes):
         name = model_name(route.model)
-        name = name if route.model == route.routed else f"{printable(route.routed)}, answered by {name}"
-        yield "" if n else "Route", Text(f"{name}: {counted(route.rows, 'row')}, {route.accuracy:.1%} right")
+        name = name if route.model == route.routed else f"{printable(route.routed)} → {name}"
+        yield "" if n else "Route", Text(f"{counted(route.rows, 'row')}, {route.accuracy:.1%} right: {name}")
     for n, budget in enumerate(report.budgets):
         harmed = budget.options_cut or budget.instruction_tokens_lost
         yield "" if n else "Budget", Text(budget_words(budget), palette.warning if harmed else "")
