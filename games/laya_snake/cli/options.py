@@ -37,7 +37,9 @@ Optimize = Annotated[
         "--optimize", help="Compile, pad to 16 tokens and cache prompt prefixes.", rich_help_panel=MODEL
     ),
 ]
-Quantize = Annotated[int | None, typer.Option(help="8, for 8-bit weights.", rich_help_panel=MODEL)]
+Quantize = Annotated[
+    int | None, typer.Option(help="8, for 8-bit weights (mlx engine).", rich_help_panel=MODEL)
+]
 Width = Annotated[int, typer.Option(help=f"{MIN_SIDE} to {MAX_SIDE} cells.", rich_help_panel=BOARD)]
 Height = Annotated[int, typer.Option(help="The same. One side must be even.", rich_help_panel=BOARD)]
 Seed = Annotated[int, typer.Option(help="Of the first round; each round adds one.", rich_help_panel=BOARD)]
