@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -58,6 +58,7 @@ Dtype = Annotated[
     str | None, _model_option("float16 (the default on a GPU), float32 (on a CPU) or bfloat16.")
 ]
 Device = Annotated[str | None, _model_option("cpu or gpu.")]
+Quantize = Annotated[int | None, _model_option("8, for 8-bit weights on MLX.")]
 BatchSize = Annotated[int | None, _model_option("The most rows in one forward pass.", min=1)]
 Subfolder = Annotated[str | None, _model_option("The checkpoint's place inside the folder or repository.")]
 Revision = Annotated[str | None, _model_option("A Hub branch, tag or commit, in place of the pinned one.")]
@@ -68,6 +69,12 @@ HeadMaxLen = Annotated[int | None, _model_option("Tokens for an instruction and 
 def given(**options: Any) -> dict[str, Any]:
     """The options that were set."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def load_options(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's parameters that go to `laya_runtime.load`, where they were set."""
+    names = ("engine", "dtype", "device", "quantize", "batch_size", "subfolder", "revision")
+    return given(**{name: flags.get(name) for name in names})
 
 
 def read_questions(questions: Path | None, preset: str | None) -> Document:

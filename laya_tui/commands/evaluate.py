@@ -27,6 +27,7 @@ _SHOWN_BAD_ROWS = 20
 
 
 def evaluate(
+    context: typer.Context,
     data: Annotated[
         Path, typer.Argument(help="CSV, TSV or JSON Lines, gzipped or not; or a workbench file with cases.")
     ],
@@ -47,6 +48,7 @@ def evaluate(
     engine: common.Engine = None,
     dtype: common.Dtype = None,
     device: common.Device = None,
+    quantize: common.Quantize = None,
     batch_size: common.BatchSize = None,
     subfolder: common.Subfolder = None,
     revision: common.Revision = None,
@@ -65,14 +67,7 @@ def evaluate(
         document, examples = _read_data(data, asked, text_column, label_column, limit)
     document = replace(document, **common.given(model=model, max_len=max_len, head_max_len=head_max_len))
     document = label.with_min_confidence(document, min_confidence)
-    options = common.given(
-        engine=engine,
-        dtype=dtype,
-        device=device,
-        batch_size=batch_size,
-        subfolder=subfolder,
-        revision=revision,
-    )
+    models = Models(interactive=False, **common.load_options(context.params))
     if examples.bad:
         lines = report_text.bad_rows(examples.bad, _SHOWN_BAD_ROWS)
         common.say("\n  ".join([f"{report_text.counted(len(examples.bad), 'bad row')}, left out:", *lines]))
@@ -84,9 +79,7 @@ def evaluate(
     done, total = 0, len(examples.rows)
     try:
         with label.progress(total) as show:
-            for done in evaluation.evaluate(
-                Models(interactive=False, **options), document, examples.rows, tallies
-            ):
+            for done in evaluation.evaluate(models, document, examples.rows, tallies):
                 show(done)
     except KeyboardInterrupt:
         if not done:

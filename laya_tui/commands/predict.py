@@ -18,6 +18,7 @@ from laya_tui.workbench.run import Run, result, run_document
 
 
 def predict(
+    context: typer.Context,
     state: common.StateText = None,
     state_file: common.StateFile = None,
     questions: common.QuestionsFile = None,
@@ -39,6 +40,7 @@ def predict(
     engine: common.Engine = None,
     dtype: common.Dtype = None,
     device: common.Device = None,
+    quantize: common.Quantize = None,
     batch_size: common.BatchSize = None,
     subfolder: common.Subfolder = None,
     revision: common.Revision = None,
@@ -50,15 +52,7 @@ def predict(
     document = replace(document, **common.given(model=model, max_len=max_len, head_max_len=head_max_len))
     document.checked_questions()
     document = label.with_min_confidence(document, min_confidence)
-    options = common.given(
-        engine=engine,
-        dtype=dtype,
-        device=device,
-        batch_size=batch_size,
-        subfolder=subfolder,
-        revision=revision,
-    )
-    models = Models(interactive=False, **options)
+    models = Models(interactive=False, **common.load_options(context.params))
 
     if input is not None:
         if state is not None or state_file is not None:

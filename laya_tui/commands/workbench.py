@@ -18,6 +18,7 @@ from laya_tui.workbench.session import Session
 
 
 def open_workbench(
+    context: typer.Context,
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -29,6 +30,7 @@ def open_workbench(
     engine: common.Engine = None,
     dtype: common.Dtype = None,
     device: common.Device = None,
+    quantize: common.Quantize = None,
     max_len: common.MaxLen = None,
     head_max_len: common.HeadMaxLen = None,
 ) -> None:
@@ -42,7 +44,7 @@ def open_workbench(
             os.dup2(os.open("CONIN$" if os.name == "nt" else "/dev/tty", os.O_RDWR), 0)
         common.require_terminal("laya-tui predict")
     session.override(**common.given(model=model, max_len=max_len, head_max_len=head_max_len))
-    models = Models(interactive=True, **common.given(engine=engine, dtype=dtype, device=device))
+    models = Models(interactive=True, **common.load_options(context.params))
 
     from laya_tui.ui.app import Workbench
 
