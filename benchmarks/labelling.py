@@ -1,6 +1,6 @@
 """Label a file, then one ten times as long, each in a process of its own: time and peak memory.
 
-    python benchmarks/labelling.py [--rows 2000] [--model starter]
+    python -m benchmarks.labelling [--rows 2000] [--model starter]
 
 Every row is different, so none is answered from a cache. Needs `os.wait4`: Linux or macOS.
 """
@@ -31,8 +31,8 @@ def measure(folder: Path, rows: int, model: str) -> tuple[float, float]:
     (folder / "q.yaml").write_text(QUESTION, encoding="utf-8")
     command = [
         sys.executable,
-        "-c",
-        "from laya_tui.commands import main; main()",
+        "-m",
+        "laya_tui",
         "predict",
         "--model",
         model,

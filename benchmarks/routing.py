@@ -1,6 +1,6 @@
 """Routing accuracy and speed on public labelled text.
 
-    python benchmarks/routing.py DATA_FOLDER [--split test|train]
+    python -m benchmarks.routing DATA_FOLDER [--split test|train]
 
 DATA_FOLDER holds `<name>/<split>.jsonl.gz`, one `{"text": ...}` a line; `langid` and `massive_multi` rows
 also carry `lang`. The allowance is tuned on `train` and measured on `test`. `massive_multi` has one file,

@@ -1,6 +1,6 @@
 """Measure Snake: the cost of the screen, eager against --optimize, and memory over a long game.
 
-    python benchmarks/snake.py [screen] [optimize] [memory] [--model M]
+    python -m benchmarks.snake [screen] [optimize] [memory] [--model M]
 
 `screen` and `memory` run the real command on a pseudo-terminal, so they need a POSIX system. The terminal is
 drained and not drawn: a terminal emulator's own work comes on top.
@@ -8,57 +8,27 @@ drained and not drawn: a terminal emulator's own work comes on top.
 
 import argparse
 import json
-import os
 import re
-import select
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+from benchmarks.stand_ins import STAND_INS, checkpoint
 from laya_snake.benchmark import duel
 from laya_snake.cli import options
-from laya_snake.cli.options import LOAD_FLAGS
 from laya_snake.match import Setup
 from laya_snake.prompts import Style
+from tests.terminal import Terminal
 
-SCREENS = {"headless": None, "80×24": (24, 80), "160×45": (45, 160)}
+SCREENS = {"headless": None, "80×24": (80, 24), "160×45": (160, 45)}
+LOAD_FLAGS = ("engine", "dtype", "device", "quantize")
 
 
-def command(arguments: argparse.Namespace, *more: object) -> list[str]:
+def game(arguments: argparse.Namespace, *more: object, size: tuple[int, int] | None = None) -> Terminal:
     flags = [f"--{name}={value}" for name in ("model", *LOAD_FLAGS) if (value := getattr(arguments, name))]
-    return [sys.executable, "-m", "laya_snake", "--optimize", "--max-speed", *flags, *map(str, more)]
-
-
-@contextmanager
-def on_terminal(line: list[str], size: tuple[int, int]) -> Iterator[tuple[int, Iterator[bytes]]]:
-    """The process id of a command, and what it writes until it ends."""
-    import termios
-
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, size)
-    environment = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
-    environment |= {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-    game = subprocess.Popen(line, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
-
-    def output() -> Iterator[bytes]:
-        chunk = b""
-        while (ready := select.select([ours], [], [], 0.2)[0]) or game.poll() is None:
-            if ready:
-                yield (chunk := os.read(ours, 1 << 16))
-        if game.returncode:
-            sys.exit(f"The game failed: {chunk.decode(errors='replace')}")
-
-    try:
-        yield game.pid, output()
-    finally:
-        game.kill()
-        game.wait()
-        os.close(ours)
-        os.close(theirs)
+    return Terminal("laya_snake", "--optimize", "--max-speed", *flags, *more, size=size or (80, 24))
 
 
 def screen(arguments: argparse.Namespace) -> None:
@@ -66,9 +36,11 @@ def screen(arguments: argparse.Namespace) -> None:
     runs: dict[str, list[tuple[float, float]]] = {name: [] for name in SCREENS}
     for _ in range(arguments.repeats):
         for name, size in SCREENS.items():
-            line = command(arguments, "--duration", arguments.seconds, *["--headless"] * (size is None))
-            with on_terminal(line, size or (24, 80)) as (_, output):
-                written = b"".join(output)
+            flags = "--duration", arguments.seconds, *["--headless"] * (size is None)
+            with game(arguments, *flags, size=size) as terminal:
+                if terminal.finish(patience=arguments.seconds + 600):
+                    sys.exit(f"The game failed: {terminal.text[-2000:]}")
+            written = terminal.raw
             summary = json.loads(written[written.rindex(b"{") : written.rindex(b"}") + 1])
             drawn = len(set(re.findall(rb"move \d+", written)))
             runs[name].append((summary["steps_per_second"], drawn / summary["seconds"]))
@@ -101,18 +73,20 @@ def memory(arguments: argparse.Namespace) -> None:
     print("\nScreen at 80×24, recording\n\n| moves | resident MB |\n|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         path, moves, offset = Path(folder, "game.jsonl"), 0, 0
-        with on_terminal(command(arguments, "--record", path), (24, 80)) as (pid, output):
-            for _ in output:
+        with game(arguments, "--record", path) as terminal:
+            while marks and terminal.process.poll() is None:
+                terminal.read(0.2)
+                terminal.raw = b""
                 if path.exists():
                     with path.open("rb") as file:
                         file.seek(offset)
                         moves += file.read().count(b'"type":"frame"')
                         offset = file.tell()
                 if moves >= marks[0]:
-                    kilobytes = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)]))
+                    kilobytes = int(
+                        subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])
+                    )
                     print(f"| {marks.pop(0):,} | {kilobytes * 1024 / 1e6:.1f} |", flush=True)
-                if not marks:
-                    break
 
 
 def main() -> None:
@@ -131,6 +105,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no part is called {unknown.pop()}; choose from {', '.join(parts)}")
+    if arguments.model in STAND_INS:
+        arguments.model = str(checkpoint(arguments.model))
     agent = options.load_agent(arguments.model, vars(arguments), optimize=False)
     print(options.header_of(agent, vars(arguments), Style.COMPACT).credit)
     del agent

@@ -6,21 +6,30 @@ MODEL is any checkpoint, or a stand-in of `stand_ins.py`. Linux or macOS.
 """
 
 import argparse
+import compileall
 import re
+import sys
 import tempfile
 import time
 from itertools import cycle, islice
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.contenders import table
 from benchmarks.stand_ins import checkpoint
 from laya_runtime import hardware
+from laya_tui.ui.live import SLOW_MS
 from tests.terminal import Terminal
 
 SIZE = 160, 45
 SECONDS_BETWEEN_KEYS = 0.15  # 80 words a minute
 TYPED = " Also the app fails when I log in and I may cancel my plan unless someone calls me soon"
+BARE_APP = """
+from textual.app import App
+from textual.widgets import TextArea
+type("Bare", (App,), {"compose": lambda self: iter([TextArea("painted")])})().run()
+"""
 # The status line is drawn in the same frame as the bars that it describes.
 STATUS = re.compile(r"\d+ tokens · .*? decode [\d.]+ ms")
 
@@ -29,6 +38,14 @@ def opened(model: str, home: str) -> Terminal:
     return Terminal(
         "laya_tui", "--preset", "triage", "--model", model, size=SIZE, env={"LAYA_TUI_HOME": home}
     )
+
+
+def time_bare_start() -> float:
+    """The floor for the first paint."""
+    started = time.perf_counter()
+    with Terminal(BARE_APP, program=(sys.executable, "-c"), size=SIZE) as terminal:
+        terminal.expect("painted")
+        return 1e3 * (time.perf_counter() - started)
 
 
 def time_start(model: str) -> tuple[float, float]:
@@ -42,31 +59,33 @@ def time_start(model: str) -> tuple[float, float]:
 
 
 def time_typing(model: str, keys: int) -> tuple[list[float], list[float]]:
-    """Milliseconds from each letter to its echo and, where they came before the next key, to new bars."""
+    """Milliseconds from each letter to its echo, and to its bars.
+
+    With a quick model the next key waits for the bars, so that they cannot be taken for a later key's.
+    """
     echoes, answers, word = [], [], ""
     with tempfile.TemporaryDirectory() as home, opened(model, home) as terminal:
-        terminal.expect("P50")
+        terminal.until(lambda: STATUS.search(terminal.text))
         status = STATUS.findall(terminal.text)[-1]
+        quick = float(re.findall(r"forward ([\d.]+)", status)[0]) < SLOW_MS
         for key in islice(cycle(TYPED), keys):
             word = "" if key == " " else word + key
             terminal.raw, echo, answer = b"", None, None
             sent = time.perf_counter()
             terminal.send(key)
-            while (waited := time.perf_counter() - sent) < SECONDS_BETWEEN_KEYS or (word and not echo):
+            while time.perf_counter() - sent < SECONDS_BETWEEN_KEYS or not echo or (quick and not answer):
                 if terminal.read(0.005):
-                    waited, text = time.perf_counter() - sent, terminal.text
+                    waited, text = 1e3 * (time.perf_counter() - sent), terminal.text
                     echo = echo or (f'{word}"' in text and waited)
                     if (found := STATUS.findall(text)) and found[-1] != status:
                         answer, status = answer or waited, found[-1]
-            if word:
-                echoes.append(1e3 * echo)
-                answers.append(1e3 * answer if answer else np.inf)
+            echoes.append(echo)
+            answers += [answer] * quick
     return echoes, answers
 
 
 def spread(values: list[float]) -> str:
-    figures = np.percentile(values, [50, 95], method="higher")
-    return " / ".join(f"{figure:.0f}" if np.isfinite(figure) else "after the next key" for figure in figures)
+    return " / ".join(f"{ms:.0f}" for ms in np.percentile(values, [50, 95])) if values else "after a pause"
 
 
 def main() -> None:
@@ -75,7 +94,11 @@ def main() -> None:
     parser.add_argument("--starts", type=int, default=10)
     parser.add_argument("--keys", type=int, default=170)
     args = parser.parse_args()
-    rows = []
+    for package in ("laya_runtime", "laya_tui"):  # as an install does
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    rows = [
+        ["Textual alone, one text area", spread([time_bare_start() for _ in range(args.starts)]), "", "", ""]
+    ]
     for name in args.models:
         model = str(checkpoint(name))
         paints, firsts = zip(*(time_start(model) for _ in range(args.starts)), strict=True)

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from laya_runtime.email import clean_email_body, email_state
 from laya_runtime.errors import CheckpointError, DownloadError, InferenceError, InputError, LayaError
 from laya_runtime.presets import (
     email_questions,
@@ -18,6 +17,7 @@ from laya_runtime.routing.router import Router
 
 if TYPE_CHECKING:
     from laya_runtime.agent import Agent, load
+    from laya_runtime.email import clean_email_body, email_state
 
 __all__ = [
     "Agent",
@@ -42,8 +42,11 @@ __all__ = [
 ]
 
 
+_ON_FIRST_USE = {"Agent": "agent", "load": "agent", "clean_email_body": "email", "email_state": "email"}
+
+
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that an app can paint before NumPy is imported.
-    if name in ("Agent", "load"):
-        return getattr(import_module("laya_runtime.agent"), name)
+    # These are slow to import, and an app should paint first.
+    if name in _ON_FIRST_USE:
+        return getattr(import_module(f"laya_runtime.{_ON_FIRST_USE[name]}"), name)
     raise AttributeError(f"module 'laya_runtime' has no attribute {name!r}")

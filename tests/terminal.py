@@ -66,8 +66,8 @@ class Terminal:
     def expect(self, text):
         self.until(lambda: text in self.text)
 
-    def finish(self):
-        self.until(lambda: self.process.poll() is not None)
+    def finish(self, patience=90):
+        self.until(lambda: self.process.poll() is not None, patience)
         while self.read(0):
             pass
         return self.process.returncode

@@ -117,7 +117,9 @@ class OnnxEngine:
         folder = next(iter(parameters.values())).path.parent
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
         try:
-            self._session = ort.InferenceSession(graph.model(), options, ["CPUExecutionProvider"])
+            self._session = ort.InferenceSession(
+                graph.model(), options, ["CPUExecutionProvider"], enable_fallback=False
+            )
         except _FAILURES as error:
             raise InferenceError(f"ONNX Runtime could not load the model: {error}") from error
 

@@ -1,25 +1,26 @@
 """The commands of `laya-tui`, of which `open` is the default."""
 
+import os
 import sys
+from importlib import import_module
 
 import typer
 
-from laya_tui.commands import checkpoints, common, evaluate, lint, predict, route, workbench
+from laya_tui.commands import common
 
-app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-app.command("open")(workbench.open_workbench)
-app.command()(predict.predict)
-app.command("eval")(evaluate.evaluate)
-app.command()(lint.lint)
-app.command()(route.route)
-app.command()(checkpoints.models)
-app.command()(checkpoints.pull)
-app.command()(checkpoints.convert)
-
+_COMMANDS = {
+    "open": ("workbench", "open_workbench"),
+    "predict": ("predict", "predict"),
+    "eval": ("evaluate", "evaluate"),
+    "lint": ("lint", "lint"),
+    "route": ("route", "route"),
+    "models": ("checkpoints", "models"),
+    "pull": ("checkpoints", "pull"),
+    "convert": ("checkpoints", "convert"),
+}
 _OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 
 
-@app.callback()
 def _top(version: common.Version = False) -> None:
     """Write and debug Laya questions, with answers as you type.
 
@@ -29,7 +30,14 @@ def _top(version: common.Version = False) -> None:
 
 def start() -> None:
     arguments = sys.argv[1:]
-    names = [command.name or getattr(command.callback, "__name__", "") for command in app.registered_commands]
-    if not arguments or arguments[0] not in (*names, *_OWN_OPTIONS):
+    if not arguments or arguments[0] not in (*_COMMANDS, *_OWN_OPTIONS):
         arguments = ["open", *arguments]
+    app = typer.Typer(
+        pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_top)
+    lists_them = arguments[0] in _OWN_OPTIONS or "_LAYA_TUI_COMPLETE" in os.environ
+    for name, (module, function) in _COMMANDS.items():
+        if lists_them or name == arguments[0]:  # importing the others would delay the first paint
+            app.command(name)(getattr(import_module(f"laya_tui.commands.{module}"), function))
     common.run(app, "laya-tui", arguments)

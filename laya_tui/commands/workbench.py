@@ -48,6 +48,7 @@ def open_workbench(
 
     from laya_tui.ui.app import Workbench
 
+    sys.setswitchinterval(0.001)  # the inference thread waits this long whenever drawing holds the GIL
     app = Workbench(session, models)
     with suppress(KeyboardInterrupt):
         app.run()

@@ -44,7 +44,13 @@ class Workbench(App[None]):
         self.theme = (theme.LIGHT if light else theme.DARK).name
 
     def get_default_screen(self) -> Screen[None]:
-        return MainScreen(self.bench)
+        screen = MainScreen(self.bench)
+        # Textual would add these after styling every widget, and then style them all again.
+        for size, steps in zip(
+            self.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True
+        ):
+            screen.add_class(max(step for step in steps if step[0] <= size)[1], update=False)
+        return screen
 
     def on_ready(self) -> None:
         """The first frame is on screen, so the model may start loading."""

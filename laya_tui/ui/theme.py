@@ -17,9 +17,9 @@ DARK = Theme(
     warning="#e9b962",
     error="#f47a8c",
     foreground="#d3d9ec",
-    background="#14161f",
-    surface="#1b1e2b",
-    panel="#2a2f44",
+    background="#15161b",  # near enough to grey that 256-colour terminals keep these three apart
+    surface="#1f2128",
+    panel="#30333e",
 )
 LIGHT = Theme(
     name="laya-light",

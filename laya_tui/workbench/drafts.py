@@ -2,13 +2,16 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-
-from filelock import FileLock
+from typing import TYPE_CHECKING
 
 from laya_runtime.errors import InputError
 from laya_tui.workbench import store
 from laya_tui.workbench.document import Document
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 KEPT = 50
 
@@ -27,7 +30,10 @@ class Draft:
 class DraftFile:
     def __init__(self) -> None:
         self._place = store.new_path("drafts")
-        self._lock = _lock(self._place)
+
+    @cached_property
+    def _lock(self) -> "BaseFileLock":
+        return _lock(self._place)
 
     def write(self, document: Document, path: Path | None, fingerprint: str | None, *, closed: bool) -> None:
         store.make_folder(self._place.parent)
@@ -68,7 +74,9 @@ def left_behind() -> list[Draft]:
     return drafts
 
 
-def _lock(place: Path) -> FileLock:
+def _lock(place: Path) -> "BaseFileLock":
+    from filelock import FileLock
+
     return FileLock(place.with_suffix(".lock"), timeout=0)
 
 

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import secrets
 import shutil
 import sys
 from pathlib import Path
@@ -64,7 +63,7 @@ def write_text(path: Path, text: str) -> None:
     """Atomically. A link keeps pointing at the file, and the file keeps its permissions."""
     try:
         target = path.resolve()
-        scratch = target.with_name(f".laya-{secrets.token_hex(4)}.tmp")
+        scratch = target.with_name(f".laya-{os.urandom(4).hex()}.tmp")
         try:
             with scratch.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 if target.exists():

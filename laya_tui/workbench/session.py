@@ -3,15 +3,17 @@
 import hashlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from laya_runtime.email import Removed
 from laya_runtime.errors import InputError
 from laya_tui.workbench import drafts
 from laya_tui.workbench.document import Document
 from laya_tui.workbench.file_format import NotADocument, read_document, write_document
 from laya_tui.workbench.files import read_bytes
 from laya_tui.workbench.state_files import with_state_file
+
+if TYPE_CHECKING:
+    from laya_runtime.email import Removed
 
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json")
 

@@ -21,7 +21,7 @@ def benchmark(
     engine: common.Engine = None,
     dtype: common.Dtype = None,
     device: common.Device = None,
-    quantize: options.Quantize = None,
+    quantize: common.Quantize = None,
     width: options.Width = 24,
     height: options.Height = 16,
     seed: options.Seed = 7,

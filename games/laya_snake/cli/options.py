@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from laya_runtime.agent import Agent
 
 MODEL, BOARD, RUN = "Model", "Board", "Run"
-LOAD_FLAGS = ("engine", "dtype", "device", "quantize")
 
 
 def positive(value: float | None) -> float | None:
@@ -36,9 +35,6 @@ Optimize = Annotated[
     typer.Option(
         "--optimize", help="Compile, pad to 16 tokens and cache prompt prefixes.", rich_help_panel=MODEL
     ),
-]
-Quantize = Annotated[
-    int | None, typer.Option(help="8, for 8-bit weights (mlx engine).", rich_help_panel=MODEL)
 ]
 Width = Annotated[int, typer.Option(help=f"{MIN_SIDE} to {MAX_SIDE} cells.", rich_help_panel=BOARD)]
 Height = Annotated[int, typer.Option(help="The same. One side must be even.", rich_help_panel=BOARD)]
@@ -65,7 +61,7 @@ def load_agent(model: str, flags: Mapping[str, Any], optimize: bool) -> "Agent":
         compile=optimize,
         pad_to_multiple=16 if optimize else None,
         cache_prompts=optimize,
-        **common.given(**{name: flags[name] for name in LOAD_FLAGS}),
+        **common.load_options(flags),
     )
 
 

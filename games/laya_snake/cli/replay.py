@@ -44,7 +44,7 @@ def replay(
     engine: common.Engine = None,
     dtype: common.Dtype = None,
     device: common.Device = None,
-    quantize: options.Quantize = None,
+    quantize: common.Quantize = None,
 ) -> None:
     """Watch a recording, or check it. Needs no model, and reads laya-mlx's recordings too."""
     if not headless and model is None:

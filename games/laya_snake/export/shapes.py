@@ -17,8 +17,7 @@ Rect = tuple[int, int, int, int]  # x, y, width, height
 
 _LEFT, _RIGHT, _UP, _DOWN = (0, 8, 5, 1), (4, 8, 4, 1), (4, 0, 1, 9), (4, 8, 1, 8)
 _SHAPES: dict[str, tuple[Rect, ...]] = {
-    "█": ((0, 0, 8, 16),),
-    "▌": ((0, 0, 4, 16),),
+    **{block: ((0, 0, eighths, 16),) for eighths, block in enumerate("▏▎▍▌▋▊▉█", 1)},
     "▀": ((0, 0, 8, 8),),
     "▄": ((0, 8, 8, 8),),
     "▆": ((0, 4, 8, 12),),
@@ -33,6 +32,7 @@ _SHAPES: dict[str, tuple[Rect, ...]] = {
     "│": (_UP, _DOWN),
     "├": (_UP, _DOWN, _RIGHT),
     "┤": (_UP, _DOWN, _LEFT),
+    "┼": (_UP, _DOWN, _LEFT, _RIGHT),
     "╭": ((6, 8, 2, 1), (5, 9, 1, 1), (4, 10, 1, 6)),
     "╮": ((0, 8, 3, 1), (3, 9, 1, 1), (4, 10, 1, 6)),
     "╰": ((6, 8, 2, 1), (5, 7, 1, 1), (4, 0, 1, 7)),

@@ -27,7 +27,7 @@ def colours(dark: bool) -> dict[str, str]:
     named |= {
         "text": text,
         "muted": text.blend(ground, 0.4),
-        "panel": text.blend(ground, 0.86),  # the theme's own turns navy on a 256-colour terminal
+        "panel": text.blend(ground, 0.86),
         "border": text.blend(ground, 0.77),
         "glow": named["warning"].blend(ground, 0.55),
         "head": named["accent"].blend(
@@ -41,5 +41,10 @@ def colours(dark: bool) -> dict[str, str]:
 
 @cache
 def paint_of(ink: str, dark: bool = True) -> Paint:
+    """An ink is `[bold] COLOUR [on COLOUR]`, each a name of `colours` or `#rrggbb`."""
+    named = colours(dark)
     colour, _, background = ink.removeprefix("bold ").partition(" on ")
-    return Paint(colours(dark)[colour], colours(dark)[background or "background"], ink.startswith("bold "))
+    colour, background = (
+        name if name[0] == "#" else named[name] for name in (colour, background or "background")
+    )
+    return Paint(colour, background, ink.startswith("bold "))

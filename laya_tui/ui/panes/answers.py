@@ -1,6 +1,7 @@
 """The probability bars."""
 
 import time
+from itertools import zip_longest
 
 from rich.text import Text
 from textual.geometry import Size
@@ -11,9 +12,11 @@ from textual.timer import Timer
 from laya_tui import bars
 from laya_tui.text import printable
 from laya_tui.ui.bench import Bench
+from laya_tui.ui.panes.frame import Captions
 from laya_tui.workbench.run import Answer, Run
 
 _GLIDE_SECONDS = 0.14
+_CALM_SECONDS = 0.5
 _GLIDING_OPTIONS = 80  # with more, redrawing them all would hold up typing
 _MAX_WIDTH = 110
 
@@ -29,17 +32,17 @@ class AnswersPane(ScrollView, can_focus=True):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(classes="pane")
-        self._bench = bench
+        self._bench, self._captions = bench, Captions(self)
         self._run: Run | None = None
         self._lines: list[Text] = []
         self._lengths: dict[str, list[float]] = {}
         self._origins: dict[str, list[float]] = {}
-        self._started = 0.0
+        self._started = self._answered_at = 0.0
         self._glide: Timer | None = None
 
     def on_mount(self) -> None:
-        self.border_title = Text("Answers")
         self._glide = self.set_interval(1 / 25, self._draw, pause=True)
+        self._follow()
         self._bench.live.changed.subscribe(self, self._follow)
 
     def on_resize(self) -> None:
@@ -48,14 +51,13 @@ class AnswersPane(ScrollView, can_focus=True):
     def _follow(self, _: None = None) -> None:
         live = self._bench.live
         if live.run is not self._run:
-            self._run = live.run
-            if (
-                self.app.animation_level != "none"
-                and sum(map(len, self._lengths.values())) <= _GLIDING_OPTIONS
-            ):
-                self._origins, self._started = self._lengths, time.monotonic()
-        self.set_class(live.stale, "-stale")
-        self.border_subtitle = Text(printable(live.activity), self._bench.palette.warning)
+            # While keys keep coming the bars move by themselves, and gliding would only delay them.
+            now = time.monotonic()
+            calm = now - self._answered_at > _CALM_SECONDS and self.app.animation_level != "none"
+            self._run, self._answered_at = live.run, now
+            if calm and sum(map(len, self._lengths.values())) <= _GLIDING_OPTIONS:
+                self._origins, self._started = self._lengths, now
+        self._captions.show(Text("Answers"), Text(printable(live.activity), self._bench.palette.warning))
         self._draw()
 
     def _draw(self) -> None:
@@ -73,7 +75,7 @@ class AnswersPane(ScrollView, can_focus=True):
             bars.answer_lines(answer, width, labels, shades, self._extras(answer)) for answer in answers
         ]
         spaced = sum(len(block) + 1 for block in blocks) <= self.size.height + 1
-        self._lines = []
+        before, self._lines = self._lines, []
         if live.error:
             self._lines += Text(printable(live.error), colours.bad).wrap(self.app.console, width)
         elif self._run and not answers:
@@ -81,7 +83,9 @@ class AnswersPane(ScrollView, can_focus=True):
         for block in blocks:
             self._lines += [Text()] * (bool(self._lines) and spaced) + block
         self.virtual_size = Size(width, len(self._lines))
-        self.refresh()
+        for y, (old, new) in enumerate(zip_longest(before, self._lines)):
+            if old != new:
+                self.refresh_line(y)
 
     def _glided(self, answer: Answer, progress: float) -> list[float]:
         origin = self._origins.get(answer.id, [])
@@ -116,6 +120,8 @@ class AnswersPane(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
+        style = self.visual_style.rich_style
         line = self._lines[index] if index < len(self._lines) else Text()
-        strip = Strip(line.render(self.app.console))
-        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return (
+            Strip(line.render(self.app.console)).apply_style(style).adjust_cell_length(self.size.width, style)
+        )

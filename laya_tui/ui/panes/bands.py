@@ -15,10 +15,16 @@ class Band(Widget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self.bench = bench
+        self._shown: object = None
 
     def on_mount(self) -> None:
         for signal in (self.bench.edited, self.bench.live.changed):
-            signal.subscribe(self, lambda _: self.refresh())
+            signal.subscribe(self, self._follow)
+
+    def _follow(self, _: None) -> None:
+        if (text := self.render()) != self._shown:
+            self._shown = text
+            self.refresh()
 
     def spread(self, left: Text, right: Text) -> Text:
         left.truncate(max(self.size.width - right.cell_len - bool(right), 0), overflow="ellipsis", pad=True)

@@ -70,7 +70,7 @@ class QuestionForm(VerticalScroll, can_focus=False):
         self.question_id = ""
         self.wrote: Document | None = None
         """The document as this form last saw it."""
-        self._name_field = Field(placeholder="a name for the answer")
+        self.id_field = Field(placeholder="a name for the answer")
         self._type = TypeSwitch()
         self._instructions = Instructions(placeholder="What should the model answer?")
         self._options = Editor(keys=True, id="options")
@@ -80,7 +80,7 @@ class QuestionForm(VerticalScroll, can_focus=False):
         """By type, so that switching type and back loses nothing."""
 
     def compose(self) -> ComposeResult:
-        for label, field in (("id", self._name_field), ("type", self._type), ("ask", self._instructions)):
+        for label, field in (("id", self.id_field), ("type", self._type), ("ask", self._instructions)):
             yield Horizontal(Label(label), field)
         yield self._hint
         yield self._options
@@ -93,7 +93,7 @@ class QuestionForm(VerticalScroll, can_focus=False):
         self._type.value = type = as_text(raw.get("type"))
         self._criteria = {type: raw.get("criteria")}
         with self.prevent(Input.Changed):
-            self._name_field.value, self._threshold.value = (
+            self.id_field.value, self._threshold.value = (
                 entry.id,
                 "" if threshold is None else str(threshold),
             )

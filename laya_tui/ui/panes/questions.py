@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
+from textual.lazy import Lazy
 from textual.widgets import OptionList, Static, TextArea
 
 from laya_runtime.errors import InputError
@@ -16,8 +17,9 @@ from laya_tui.analysis.lint_wording import without_id
 from laya_tui.bars import option_name
 from laya_tui.text import fit, printable
 from laya_tui.ui.bench import Bench
-from laya_tui.ui.fields import Editor, Field
+from laya_tui.ui.fields import Editor
 from laya_tui.ui.panes.form import QuestionForm
+from laya_tui.ui.panes.frame import Captions
 from laya_tui.workbench.entries import Entry
 
 Mode = Literal["list", "form", "text"]
@@ -141,7 +143,7 @@ class QuestionsPane(Vertical):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(classes="pane")
-        self._bench = bench
+        self._bench, self._captions = bench, Captions(self)
         self.mode: Mode = "list"
         self.list, self._form = QuestionList(bench), QuestionForm(bench)
         self._text = Editor(
@@ -151,7 +153,7 @@ class QuestionsPane(Vertical):
         self._shown: str | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self.list, self._form, self._text)
+        yield from (self.list, Lazy(self._form), Lazy(self._text))  # hidden at first, so not worth a wait
         yield VerticalScroll(self._note, classes="note", can_focus=False)
 
     def on_mount(self) -> None:
@@ -169,9 +171,7 @@ class QuestionsPane(Vertical):
         self.screen.set_class(mode != "list", "-composing")
         self._follow()
         if focus:
-            self.screen.set_focus(
-                {"list": self.list, "form": self._form.query(Field).first(), "text": self._text}[mode]
-            )
+            self.screen.set_focus({"list": self.list, "form": self._form.id_field, "text": self._text}[mode])
 
     def add(self) -> None:
         self.show("list")
@@ -186,7 +186,7 @@ class QuestionsPane(Vertical):
         elif all(each.parses for each in self._bench.document.entries):
             self._form.load(entry)
             self.show("form")
-            self._form.query(Field).first().select_all()
+            self._form.id_field.select_all()
         else:
             self.show("text")
             self._text.move_cursor((entry.line - 1, 0))
@@ -217,5 +217,5 @@ class QuestionsPane(Vertical):
         findings = self._bench.live.findings
         worst = [each for each in findings if each.severity == findings[0].severity != "note"]
         colour = colours.bad if worst and worst[0].severity == "error" else colours.warning
-        self.border_title = Text.assemble("Questions", (f" · {tally(worst)} ^l" * bool(worst), colour))
-        self.border_subtitle = Text(_KEYS[self.mode])
+        title = Text.assemble("Questions", (f" · {tally(worst)} ^l" * bool(worst), colour))
+        self._captions.show(title, Text(_KEYS[self.mode]))

@@ -42,4 +42,5 @@ class RoutePane(VerticalScroll):
         if live.notice:
             lines.append(Text(printable(live.notice), colours.warning))
         if (text := Text("\n").join(lines)) != self._body.content:
-            self._body.update(text)
+            height = len(text.wrap(self.app.console, max(self._body.size.width, 1)))
+            self._body.update(text, layout=height != self._body.size.height)  # a layout costs a whole frame

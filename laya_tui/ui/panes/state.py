@@ -13,6 +13,7 @@ from textual.widgets import Static, TextArea
 from laya_tui.text import printable
 from laya_tui.ui.bench import Bench
 from laya_tui.ui.fields import Editor
+from laya_tui.ui.panes.frame import Captions
 from laya_tui.workbench.reading import TextError
 from laya_tui.workbench.run import Run
 from laya_tui.workbench.state import kind_of
@@ -52,7 +53,7 @@ class StatePane(Vertical):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(classes="pane")
-        self._bench = bench
+        self._bench, self._captions = bench, Captions(self)
         self._editor = StateEditor(placeholder="Type or paste the text or JSON to ask about.")
         self._note = Static()
         self._shown: str | None = None
@@ -109,10 +110,8 @@ class StatePane(Vertical):
             )
         if run and run.answers and not bench.live.error:
             cut = [answer for answer in run.answers if answer.row.state.dropped]
-            subtitle = Text(f"{len(run.answers[0].row.state.tokens):,} tokens")
             if cut:
-                warning = Text(f"cut for {len(cut)} of {len(run.answers)} · F3", f"bold {colours.bad}")
-                subtitle = Text.assemble(subtitle, " · ", warning) if self.size.width > 50 else warning
+                subtitle = Text(f"cut for {len(cut)} of {len(run.answers)} · F3", f"bold {colours.bad}")
                 self._mark_cuts(run, marks)
         for removed in bench.session.removed:
             text = printable(" ".join(removed.text[:2000].split()))
@@ -122,7 +121,7 @@ class StatePane(Vertical):
 
         editor.keys = kind != "text"
         editor.mark(dict(marks))
-        self.border_title, self.border_subtitle = Text(f"State · {kind}"), subtitle
+        self._captions.show(Text(f"State · {kind}"), subtitle)
         if (note := Text("\n").join(notes)) != self._note.content:
             self._note.update(note)
             self.query_one(".note").display = bool(notes)

@@ -1,0 +1,71 @@
+"""Draw the manual's pictures from the running programs: `make pictures`."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from laya_runtime.hardware import describe
+from laya_snake.export.svg import svg
+from laya_tui.ui.app import Workbench
+from laya_tui.workbench.file_format import read_preset
+from laya_tui.workbench.models import Models
+from laya_tui.workbench.session import Session
+
+IMAGES = Path(__file__).parent / "images"
+SNAKE = {"snake.gif": (141, 100, 27), "snake.svg": (237, 160, 45)}  # first move, columns, rows
+
+
+def picture(app: Workbench, name: str) -> None:
+    def ink(style) -> str:
+        colours = [colour.get_truecolor().hex for colour in (style.color or style.bgcolor, style.bgcolor)]
+        return "bold " * bool(style.bold) + " on ".join(reversed(colours) if style.reverse else colours)
+
+    lines = [
+        [(text, ink(style)) for text, style, _ in strip] for strip in app.screen._compositor.render_strips()
+    ]
+    caption = f" The starter checkpoint, not Laya's weights, on {describe()}"
+    (IMAGES / name).write_bytes(svg([*lines, [], [(caption, "muted")]], caption.strip()))
+
+
+async def workbench() -> None:
+    document = replace(read_preset("triage"), thresholds={"intent": 0.8, "frustration": 0.8})
+    app = Workbench(Session(document), Models(interactive=True))
+    async with app.run_test(size=(124, 40)) as pilot:
+
+        async def settle() -> None:
+            while not (app.bench.live.run and app.bench.live.worker.idle):
+                await pilot.pause(0.1)
+            await pilot.pause(0.5)
+
+        await settle()
+        await pilot.press(*" Fix this or I will switch banks.")
+        await settle()
+        picture(app, "workbench.svg")
+
+        await pilot.resize_terminal(100, 24)
+        app.bench.edit(replace(app.bench.document, max_len=72))
+        await settle()
+        await pilot.press("f3", "down")
+        await settle()
+        picture(app, "read.svg")
+    app.bench.live.worker.join()
+
+
+def snake() -> None:
+    for name, (start, columns, rows) in SNAKE.items():
+        (IMAGES / name).unlink(missing_ok=True)
+        flags = "--output", IMAGES / name, "--start", start, "--columns", columns, "--rows", rows
+        subprocess.run(
+            [sys.executable, "-m", "laya_snake", "export", "interventions", *map(str, flags)], check=True
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as empty:  # no downloaded checkpoint, and none of the user's settings
+        os.environ.update(HF_HUB_CACHE=empty, LAYA_TUI_HOME=empty)
+        asyncio.run(workbench())
+    snake()
