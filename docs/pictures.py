@@ -28,7 +28,7 @@ def picture(app: Workbench, name: str) -> None:
         [(text, ink(style)) for text, style, _ in strip] for strip in app.screen._compositor.render_strips()
     ]
     caption = f" The starter checkpoint, not Laya's weights, on {describe()}"
-    (IMAGES / name).write_bytes(svg([*lines, [], [(caption, "muted")]], caption.strip()))
+    (IMAGES / name).write_bytes(svg([*map(tuple, lines), (), ((caption, "muted"),)], caption.strip()))
 
 
 async def workbench() -> None:

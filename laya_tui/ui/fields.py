@@ -1,11 +1,13 @@
 """Text inputs that show control characters as pictures and never send them to the terminal."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from rich.highlighter import Highlighter
 from rich.text import Text
 from textual import events
+from textual.message import Message
 from textual.widgets import Input, TextArea
 
 from laya_tui.text import printable
@@ -26,12 +28,19 @@ class Field(Input):
 
 
 class Editor(TextArea):
+    """Listen for `Edited`. Textual's `prevent` is shared between widgets, and can swallow a real edit."""
+
+    @dataclass
+    class Edited(Message):
+        editor: "Editor"
+
     def __init__(self, *, keys: bool = False, **options: Any) -> None:
         self.keys = keys
         """Whether to colour YAML and JSON keys."""
         self._marks: dict[int, list[tuple[int, int | None, str]]] = {}
         super().__init__(compact=True, highlight_cursor_line=False, **options)
         self.cursor_blink = False
+        self._known = self.text
 
     async def on_key(self, event: events.Key) -> None:
         """Textual runs bindings late, so on a busy machine backspace would fall behind later letters."""
@@ -39,10 +48,20 @@ class Editor(TextArea):
         if bound and bound.node is self and await self.app.run_action(bound.binding.action, self):
             event.prevent_default().stop()
 
-    def show(self, text: str) -> None:
+    def on_text_area_changed(self, event: TextArea.Changed) -> None:
+        event.stop()
+        if self.text != self._known:
+            self._known = self.text
+            self.post_message(self.Edited(self))
+
+    def show(self, text: str, *, undoable: bool = False) -> None:
         """Set the text without reporting an edit."""
-        with self.prevent(TextArea.Changed):
+        if undoable:
+            self.history.checkpoint()
+            self.replace(text, (0, 0), self.document.end)
+        else:
             self.load_text(text)
+        self._known = self.text
 
     def mark(self, marks: dict[int, list[tuple[int, int | None, str]]]) -> None:
         """By line: the start and end columns and the style of each mark."""

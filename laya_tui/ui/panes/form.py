@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Input, Label, Static, TextArea
+from textual.widgets import Input, Label, Static
 
 from laya_runtime.errors import InputError
 from laya_runtime.questions import TYPES
@@ -92,11 +92,10 @@ class QuestionForm(VerticalScroll, can_focus=False):
         raw, threshold = self._raw(), self.wrote.thresholds.get(entry.id)
         self._type.value = type = as_text(raw.get("type"))
         self._criteria = {type: raw.get("criteria")}
-        with self.prevent(Input.Changed):
-            self.id_field.value, self._threshold.value = (
-                entry.id,
-                "" if threshold is None else str(threshold),
-            )
+        self.id_field.value, self._threshold.value = (
+            entry.id,
+            "" if threshold is None else str(threshold),
+        )
         self._instructions.show(as_text(raw.get("instructions")))
         self._instructions.move_cursor(self._instructions.document.end)
         self._show_options()
@@ -127,8 +126,12 @@ class QuestionForm(VerticalScroll, can_focus=False):
         self._problem.update(Text(printable(problem or without_id(entry.error, entry.id))))
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        document, typed = self._bench.document, event.value.strip()
-        if event.input is self._threshold:
+        document, typed = self._bench.document, event.input.value.strip()
+        if self.wrote is None:  # mounting reports a change too
+            return
+        if event.input is self.id_field and event.input.value == self.question_id:
+            self._explain()
+        elif event.input is self._threshold:
             try:
                 threshold = float(typed) if typed else None
             except ValueError:
@@ -158,9 +161,9 @@ class QuestionForm(VerticalScroll, can_focus=False):
         self._show_options()
         self._write_fields(type=type, criteria=self._criteria[type], labels=None, option_order=None)
 
-    def on_text_area_changed(self, event: TextArea.Changed) -> None:
+    def on_editor_edited(self, event: Editor.Edited) -> None:
         event.stop()
-        if event.text_area is self._instructions:
+        if event.editor is self._instructions:
             self._write_fields(instructions=self._instructions.text)
             return
         try:

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.lazy import Lazy
-from textual.widgets import OptionList, Static, TextArea
+from textual.widgets import OptionList, Static
 
 from laya_runtime.errors import InputError
 from laya_tui.analysis.lint import tally
@@ -60,14 +60,13 @@ class QuestionList(OptionList):
         prompts = prompts or [
             Text("No questions yet. Press enter or ctrl+n to add one.", bench.palette.muted)
         ]
-        with self.prevent(OptionList.OptionHighlighted):
-            at = min(self.highlighted or 0, len(prompts) - 1)
-            if prompts != self._drawn:
-                self._drawn = prompts
-                self.set_options(prompts)
-            if not (entries and entries[at].id == bench.selected):
-                at = next((n for n, entry in enumerate(entries) if entry.id == bench.selected), at)
-            self.highlighted = at
+        at = min(self.highlighted or 0, len(prompts) - 1)
+        if prompts != self._drawn:
+            self._drawn = prompts
+            self.set_options(prompts)
+        if not (entries and entries[at].id == bench.selected):
+            at = next((n for n, entry in enumerate(entries) if entry.id == bench.selected), at)
+        self.highlighted = at
 
     def _prompt(self, entry: Entry, width: int) -> Text:
         colours, run = self._bench.palette, self._bench.live.run
@@ -191,7 +190,7 @@ class QuestionsPane(Vertical):
             self.show("text")
             self._text.move_cursor((entry.line - 1, 0))
 
-    def on_text_area_changed(self, event: TextArea.Changed) -> None:
+    def on_editor_edited(self) -> None:
         self._shown = self._text.text
         self._bench.edit(replace(self._bench.document, questions_text=self._shown))
 

@@ -8,7 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.message import Message
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
 from laya_tui.text import printable
 from laya_tui.ui.bench import Bench
@@ -67,7 +67,7 @@ class StatePane(Vertical):
         self._bench.live.changed.subscribe(self, self._annotate)
         self._follow()
 
-    def on_text_area_changed(self) -> None:
+    def on_editor_edited(self) -> None:
         self._shown = self._editor.text
         self._bench.edit(replace(self._bench.document, state_text=self._shown))
 
@@ -79,12 +79,10 @@ class StatePane(Vertical):
         if text != self._shown:
             was_whole = self._shown is not None and not editor.read_only
             self._shown, editor.read_only = text, not editable(text)
-            if was_whole and not editor.read_only:
-                with editor.prevent(TextArea.Changed):  # as an edit, so that ctrl+z brings the old state back
-                    editor.history.checkpoint()
-                    editor.replace(text, (0, 0), editor.document.end)
+            if editor.read_only:
+                editor.show(text[:_PREVIEW_CHARACTERS])
             else:
-                editor.show(text[:_PREVIEW_CHARACTERS] if editor.read_only else text)
+                editor.show(text, undoable=was_whole)
             if not editor.read_only and len(text) < 1000:  # ready to type inside the last string
                 end = len(text.rstrip("]} \n").removesuffix('"')) if text[:1] in "{[" else len(text)
                 editor.move_cursor(_location(text, end))

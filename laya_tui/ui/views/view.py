@@ -56,6 +56,7 @@ class View(Screen[None]):
         self.failure = ""
         self._detail = Static()
         self._drawn: list[Text] | None = None
+        self._detailed = 0
 
     def items(self) -> list[Text]:
         raise NotImplementedError
@@ -94,7 +95,9 @@ class View(Screen[None]):
         self.redraw()
 
     def on_option_list_option_highlighted(self) -> None:
-        self.query_one("#detail").scroll_home(animate=False)
+        if self.index != self._detailed:
+            self._detailed = self.index
+            self.query_one("#detail").scroll_home(animate=False)
         self.redraw()
 
     def redraw(self) -> None:
@@ -104,8 +107,7 @@ class View(Screen[None]):
         if items != self._drawn:
             at = self.index if self._drawn else self.first_index()
             self._drawn = items
-            with self.list.prevent(OptionList.OptionHighlighted):
-                self.list.set_options(items).highlighted = min(at, len(items) - 1) if items else None
+            self.list.set_options(items).highlighted = min(at, len(items) - 1) if items else None
             self.list.display = bool(items)
         wide = self.app.size.width >= WIDE
         width = max(self.app.size.width - 4 - _LIST_WIDTH * wide, 36)
