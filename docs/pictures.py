@@ -34,7 +34,7 @@ def picture(app: Workbench, name: str) -> None:
 async def workbench() -> None:
     document = replace(read_preset("triage"), thresholds={"intent": 0.8, "frustration": 0.8})
     app = Workbench(Session(document), Models(interactive=True))
-    async with app.run_test(size=(124, 40)) as pilot:
+    async with app.run_test(size=(140, 40)) as pilot:
 
         async def settle() -> None:
             while not (app.bench.live.run and app.bench.live.worker.idle):
@@ -46,10 +46,10 @@ async def workbench() -> None:
         await settle()
         picture(app, "workbench.svg")
 
-        await pilot.resize_terminal(100, 24)
+        await pilot.resize_terminal(100, 28)
         app.bench.edit(replace(app.bench.document, max_len=72))
         await settle()
-        await pilot.press("f3", "down")
+        await pilot.press("f3")
         await settle()
         picture(app, "read.svg")
     app.bench.live.worker.join()

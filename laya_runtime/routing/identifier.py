@@ -39,13 +39,16 @@ def identify(words: list[str]) -> Reading:
     with _loading:
         identifier = _identifier()
     text = f" {' '.join(words).lower()} "
-    ranked = [pair for pair in identifier.rank(text) if pair[0] not in _NOT_RIVALS]
+    # The public `rank` spends more time merging and sorting 142 languages than scoring them.
+    scores, languages = identifier._decide(text), identifier.nb_classes
+    order = (-scores).argsort(kind="stable")[:_WEIGHED].tolist()
+    ranked = [(languages[n], float(scores[n])) for n in order if languages[n] not in _NOT_RIVALS]
     best = ranked[0][1]
     rival, rival_score = ranked[ranked[0][0] == "en"]
     if best == ranked[-1][1]:  # the text holds nothing that the model knows
         return Reading(0.0, rival, ())
     temperature = math.sqrt(len(text))  # py3langid's own calibration
-    weights = [math.exp((score - best) / temperature) for _, score in ranked[:_WEIGHED]]
+    weights = [math.exp((score - best) / temperature) for _, score in ranked]
     total = sum(weights)
     candidates = (Candidate(ranked[i][0], weights[i] / total) for i in range(_CANDIDATES))
-    return Reading(dict(ranked)["en"] - rival_score, rival, tuple(candidates))
+    return Reading(float(scores[languages.index("en")]) - rival_score, rival, tuple(candidates))

@@ -14,7 +14,7 @@ from laya_runtime.errors import InputError
 from laya_tui.text import megabytes
 from laya_tui.workbench.files import encoding_of
 
-MAX_BYTES = 500_000_000  # on disk, and once decompressed
+MAX_BYTES = 200_000_000  # on disk, and once decompressed
 MAX_ROW_CHARACTERS = 1_000_000
 _CHUNK = 1 << 20
 _NOT_TEXT = {b"PK\x03\x04": "an Excel or zip file", b"\xd0\xcf\x11\xe0": "an Excel file", b"PAR1": "Parquet"}

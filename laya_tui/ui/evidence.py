@@ -35,7 +35,7 @@ def evidence_lines(decision: RouteDecision, colours: Palette) -> list[Text]:
         return []
 
     def shares(pairs: list[tuple[str, float]]) -> str:
-        return ", ".join(f"{name} {share:.0%}" for name, share in pairs[:4])
+        return ", ".join(f"{name} {share:.0%}" for name, share in pairs[:4] if share >= 0.005)
 
     lines = [labelled("scripts", shares(list(evidence.shares.items())) or "no letters", colours)]
     if evidence.candidates:
