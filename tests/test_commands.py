@@ -70,6 +70,7 @@ def test_predict_honours_a_files_state_threshold_and_temperature(cli, tmp_path):
         ((*TRIAGE, "--state", "a", "--model", "englsh"), 2, "englsh"),
         (("predict", "--state", "a"), 2, "--questions FILE or --preset NAME"),
         (("predict", "--state", "a", "--preset", "x"), 2, "Unknown preset"),
+        (("predict", "--questions", "-", "--state-file", "-"), 2, "not both"),
         (("pull", "nonsense"), 2, "No model"),
         ((), 2, "needs a terminal"),
     ],

@@ -48,6 +48,8 @@ def predict(
     head_max_len: common.HeadMaxLen = None,
 ) -> None:
     """Answer questions about a state (bars on a terminal, JSON when piped), or label a data set."""
+    if str(questions) == str(state_file) == "-":
+        raise InputError("Standard input can hold the questions or the state, not both.")
     document = common.read_questions(questions, preset)
     document = replace(document, **common.given(model=model, max_len=max_len, head_max_len=head_max_len))
     document.checked_questions()

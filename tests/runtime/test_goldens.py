@@ -1,16 +1,19 @@
 """What the published checkpoints really gave. These skip where the files are absent."""
 
 import json
+import math
 import shutil
 
 import pytest
 
+import laya_runtime as laya
 from laya_runtime import answers
 from laya_runtime.config import read_config
 from laya_runtime.prompt import Prompter
 from laya_runtime.questions import TYPES, parse_questions
 from laya_runtime.tokenizer import Tokenizer
-from laya_runtime.weights import converted_name, shapes
+from laya_runtime.weights import converted_name
+from tests.checkpoints import write_metaspace_tokenizer
 
 REPOSITORIES = [
     f"laya{kind}{mlx}" for kind in ("", "-multilingual", "-typed-decisions") for mlx in ("", "-mlx")
@@ -52,22 +55,41 @@ def test_real_logits_decode_to_the_real_answers(real, name, repository):
                 )
 
 
-@pytest.mark.parametrize("repository", REPOSITORIES)
-def test_each_real_config_expects_exactly_the_real_tensors(real, repository):
+def folder_from(real, repository, folder):
+    """The real configs, and a sparse file of zeros with the real tensors."""
     listed = json.loads((real / f"tensors/{repository.removesuffix('-mlx')}.json").read_text())
-    listed = listed.get("tensors", listed)
-    config = read_config(real / "checkpoints" / repository)
-    assert shapes(config) == {converted_name(name): tuple(entry["shape"]) for name, entry in listed.items()}
-    bases = {layer.window: layer.rope_base for layer in config.layers}
-    assert bases == {None: 160_000, 64: 160_000 if "multilingual" in repository else 10_000}
+    for path in (real / "checkpoints" / repository).rglob("*.json"):
+        copy = folder / path.relative_to(real / "checkpoints" / repository)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, copy)
+    if "multilingual" in repository:
+        write_metaspace_tokenizer(folder)
+    else:
+        shutil.copyfile(
+            real / "checkpoints/laya/tokenizer/tokenizer.json", folder / "tokenizer/tokenizer.json"
+        )
+    header, end = {}, 0
+    for name, entry in listed.get("tensors", listed).items():
+        start, end = end, end + math.prod(entry["shape"]) * int(entry["dtype"][1:]) // 8
+        header[converted_name(name) if repository.endswith("-mlx") else name] = entry | {
+            "data_offsets": [start, end]
+        }
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    with (folder / "model.safetensors").open("wb") as file:
+        file.truncate(file.write(len(text).to_bytes(8, "little") + text) + end)
+    return folder
 
 
-@pytest.mark.parametrize("repository", ["laya-multilingual", "laya-multilingual-mlx"])
-def test_multilingual_special_tokens_come_from_its_tokenizer_files(real, repository, tmp_path):
-    from tests.checkpoints import write_metaspace_tokenizer
+@pytest.mark.parametrize("repository", REPOSITORIES)
+def test_a_folder_built_from_each_real_config_loads_and_answers(real, repository, tmp_path):
+    agent = laya.load(folder_from(real, repository, tmp_path))
+    question = {"q": {"type": "choice", "instructions": "hi", "criteria": ["a", "b"]}}
+    assert agent.predict("hi", question)["answers"]["q"]["probabilities"] == {"a": 0.5, "b": 0.5}
 
-    folder = shutil.copytree(real / "checkpoints" / repository, tmp_path / "c", copy_function=shutil.copyfile)
-    (folder / "tokenizer").chmod(0o755)
-    write_metaspace_tokenizer(folder)
-    tokenizer = Prompter(folder).tokenizer
-    assert (tokenizer.cls, tokenizer.sep, tokenizer.mask) == (2, 1, 4)
+    multilingual, tokenizer = "multilingual" in repository, agent.prompter.tokenizer
+    bases = {layer.window: layer.rope_base for layer in agent.prompter.config.layers}
+    assert bases == {None: 160_000, 64: 160_000 if multilingual else 10_000}
+    assert (tokenizer.cls, tokenizer.sep, tokenizer.mask) == (
+        (2, 1, 4) if multilingual else (50281, 50282, 50284)
+    )
