@@ -98,7 +98,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", nargs="?", default="modernbert-large")
     parser.add_argument("--official", metavar="PYTHON", help="has laya 0.4.15; installed if left out")
-    parser.add_argument("--run", nargs="*", default=["onnx", "mlx:float32"], metavar="ENGINE[:DTYPE]")
+    # At full size, MLX on a Linux CPU would take hours.
+    usable = ["onnx", *["mlx:float32"] * (engines.choose().engine == "mlx")]
+    parser.add_argument("--run", nargs="*", default=usable, metavar="ENGINE[:DTYPE]")
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the official replies as a fixture")
     arguments = parser.parse_args()
 
