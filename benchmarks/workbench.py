@@ -23,7 +23,8 @@ from laya_tui.ui.live import SLOW_MS
 from tests.terminal import Terminal
 
 SIZE = 160, 45
-SECONDS_BETWEEN_KEYS = 0.15  # 80 words a minute
+MS_BETWEEN_KEYS = 150  # 80 words a minute
+PATIENCE_MS = 1000
 TYPED = " Also the app fails when I log in and I may cancel my plan unless someone calls me soon"
 BARE_APP = """
 from textual.app import App
@@ -62,6 +63,8 @@ def time_typing(model: str, keys: int) -> tuple[list[float], list[float]]:
     """Milliseconds from each letter to its echo, and to its bars.
 
     With a quick model the next key waits for the bars, so that they cannot be taken for a later key's.
+    Two runs can have the very same status line, which is then not drawn again: such a key counts as
+    `PATIENCE_MS`, as does one that gets no echo.
     """
     echoes, answers, word = [], [], ""
     with tempfile.TemporaryDirectory() as home, opened(model, home) as terminal:
@@ -73,14 +76,16 @@ def time_typing(model: str, keys: int) -> tuple[list[float], list[float]]:
             terminal.raw, echo, answer = b"", None, None
             sent = time.perf_counter()
             terminal.send(key)
-            while time.perf_counter() - sent < SECONDS_BETWEEN_KEYS or not echo or (quick and not answer):
+            while (passed := 1e3 * (time.perf_counter() - sent)) < PATIENCE_MS:
+                if passed > MS_BETWEEN_KEYS and echo and (answer or not quick):
+                    break
                 if terminal.read(0.005):
                     waited, text = 1e3 * (time.perf_counter() - sent), terminal.text
                     echo = echo or (f'{word}"' in text and waited)
                     if (found := STATUS.findall(text)) and found[-1] != status:
                         answer, status = answer or waited, found[-1]
-            echoes.append(echo)
-            answers += [answer] * quick
+            echoes.append(echo or PATIENCE_MS)
+            answers += [answer or PATIENCE_MS] * quick
     return echoes, answers
 
 
