@@ -7,7 +7,6 @@ from importlib import import_module
 
 def launch(module: str) -> None:
     """Import a program and run its `start`. Ctrl+c during imports is as quiet as at any other time."""
-    gc.set_threshold(50_000)  # imports make little garbage, and looking for it is a tenth of start-up
     try:
         import_module(module).start()
     except KeyboardInterrupt:
@@ -19,4 +18,5 @@ def launch(module: str) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make little garbage, and looking for it is a tenth of start-up
     launch("laya_tui.commands.app")
