@@ -19,7 +19,8 @@ FILES = (
 _TIMEOUT_SECONDS = 10
 _STATUS_ADVICE = {
     401: "it does not exist, or it is private (401). Check the name, or set HF_TOKEN",
-    403: "access is refused (403). Check your token, the model's terms, and any proxy in between",
+    403: "access is refused (403). Check your token, the model's terms, and any proxy in between; "
+    "the `starter` model works offline",
     404: "the repository, revision or file was not found (404). Check the name, revision and subfolder",
     429: "the Hub is limiting requests (429). Wait a few minutes or set HF_TOKEN, then try again",
 }

@@ -58,7 +58,7 @@ def test_progress_rises_to_the_planned_size(mock_hub):
 
 @pytest.mark.parametrize(
     ("status", "advice"),
-    [(401, "HF_TOKEN"), (403, "proxy"), (404, "Check the name"), (429, "Wait"), (503, "later")],
+    [(401, "HF_TOKEN"), (403, "proxy.*starter"), (404, "Check the name"), (429, "Wait"), (503, "later")],
 )
 def test_a_refusal_gives_the_cause_and_a_retry_completes(mock_hub, status, advice):
     mock_hub.status = status
