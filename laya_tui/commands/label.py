@@ -4,7 +4,6 @@ import csv
 import os
 import re
 import secrets
-import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +23,7 @@ from laya_tui.analysis.tables import BadRow
 from laya_tui.commands import common
 from laya_tui.text import printable
 from laya_tui.workbench.document import Document
+from laya_tui.workbench.files import replacing
 from laya_tui.workbench.models import Models
 from laya_tui.workbench.run import result
 from laya_tui.workbench.writing import dump_json
@@ -186,13 +186,8 @@ def _destination(path: Path | None, source: Path) -> Iterator[IO[str]]:
             raise InputError(f"Cannot tell the format of {path}. End its name in .jsonl, .csv or .tsv.")
         target = path.resolve()
         scratch = target.with_name(f"{target.stem}.partial-{secrets.token_hex(2)}{target.suffix}")
-        with scratch.open("x", encoding="utf-8", newline="") as file:
-            if target.exists():
-                shutil.copymode(target, scratch)
+        with replacing(target, scratch) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(target)
     except OSError as error:
         if error.errno is None or isinstance(error, BrokenPipeError):  # not about the output file
             raise

@@ -4,7 +4,10 @@ import codecs
 import os
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from laya_runtime.errors import InputError
 
@@ -59,19 +62,26 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
+@contextmanager
+def replacing(target: Path, scratch: Path, errors: str = "strict") -> Iterator[IO[str]]:
+    """Write `scratch`, which takes the place and permissions of `target` once whole. A failure leaves it."""
+    with scratch.open("x", encoding="utf-8", errors=errors, newline="") as file:
+        if target.exists():
+            shutil.copymode(target, scratch)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+    scratch.replace(target)
+
+
 def write_text(path: Path, text: str) -> None:
     """Atomically. A link keeps pointing at the file, and the file keeps its permissions."""
     try:
         target = path.resolve()
         scratch = target.with_name(f".laya-{os.urandom(4).hex()}.tmp")
         try:
-            with scratch.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                if target.exists():
-                    shutil.copymode(target, scratch)
+            with replacing(target, scratch, "backslashreplace") as file:
                 file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except (OSError, ValueError) as error:
