@@ -19,7 +19,7 @@ class Terminal:
 
         self.fd, self._child = pty.openpty()
         fcntl.ioctl(self._child, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
-        self._modes = lambda: termios.tcgetattr(self._child)[3]
+        self._modes = lambda: termios.tcgetattr(self._child)
         self._modes_before = self._modes()
         self.raw = b""
         self.process = subprocess.Popen(

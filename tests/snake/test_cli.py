@@ -1,6 +1,5 @@
 import json
 import os
-import select
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from laya_snake.recording.audit import audit
 from laya_snake.recording.reader import read
 from laya_tui.commands import common
 from tests.snake.games import SAMPLE, as_lines, sample_records
+from tests.terminal import Terminal
 
 COMMAND = [sys.executable, "-m", "laya_snake"]
 FAST = ("--headless", "--max-speed")
@@ -156,32 +156,16 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @posix
-@pytest.mark.parametrize(("flags", "key"), [((), b"\x03"), (("--no-alt-screen",), b"q"), ((), None)])
+@pytest.mark.parametrize(("flags", "key"), [((), "\x03"), (("--no-alt-screen",), "q"), ((), None)])
 def test_the_terminal_is_given_back_as_it_was(flags, key):
-    import termios
-
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
-    before, seen = termios.tcgetattr(theirs), bytearray()
-
-    def shown(text):
-        while select.select([ours], [], [], 0)[0]:
-            seen.extend(os.read(ours, 1 << 16))
-        return text in seen
-
-    with subprocess.Popen([*COMMAND, *BASELINE, *flags], stdin=theirs, stdout=theirs, stderr=theirs) as game:
-        try:
-            wait_for(lambda: shown(b"executed"))
-            os.write(ours, key) if key else game.terminate()
-            wait_for(lambda: shown(b'"mean_inference_ms"'))
-            assert game.wait(60) == 0
-        finally:
-            game.kill()
-    assert termios.tcgetattr(theirs) == before
-    assert seen.count(b"\x1b[?1049h") == (not flags)
-    assert b"Traceback" not in seen
-    os.close(ours)
-    os.close(theirs)
+    with Terminal("laya_snake", *BASELINE, *flags) as terminal:
+        terminal.expect("executed")
+        terminal.send(key) if key else terminal.process.terminate()
+        terminal.expect('"mean_inference_ms"')
+        assert terminal.finish() == 0
+        assert terminal.is_restored
+    assert terminal.raw.count(b"\x1b[?1049h") == (not flags)
+    assert b"Traceback" not in terminal.raw
 
 
 def test_ctrl_c_while_an_engine_is_imported_is_quiet_and_leaves_no_file(tmp_path, monkeypatch):
