@@ -3,11 +3,15 @@
 import os
 import re
 import select
+import signal
 import struct
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
+# Like make, this waits for its child when the terminal closes, and so the child gets no signal.
+AS_UNDER_MAKE = ("sh", "-c", 'trap : HUP; "$0" -m "$@"; exit $?', sys.executable)
 _CONTROL = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07]*\x07)")
 
 
@@ -39,7 +43,8 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.process.kill()
+        with suppress(ProcessLookupError, PermissionError):  # They have all ended already.
+            os.killpg(self.process.pid, signal.SIGKILL)
         os.close(self.fd)
         os.close(self._child)
         self.process.wait()

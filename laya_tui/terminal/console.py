@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +14,8 @@ import typer
 
 from laya_runtime.errors import InputError, LayaError
 from laya_tui.terminal.text import dump_json, printable
+
+_TERMINAL_CLOSED = 129  # what a shell reports for a program that was ended by a hang-up
 
 
 def print_json(value: object) -> None:
@@ -24,8 +28,18 @@ def say(message: object) -> None:
 
 
 def require_terminal(otherwise: str) -> None:
+    """Refuse to start without a terminal, and end the program if the terminal is closed later."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError(f"This screen needs a terminal. Without one, use {otherwise}.")
+    if os.isatty(0):
+        threading.Thread(target=_leave_once_closed, name="terminal-watch", daemon=True).start()
+
+
+def _leave_once_closed() -> None:
+    """Under `make`, no signal tells of a closed terminal, and Textual would keep a core busy reading it."""
+    while os.isatty(0):
+        time.sleep(1)
+    leave(_TERMINAL_CLOSED)
 
 
 def leave(code: int) -> NoReturn:

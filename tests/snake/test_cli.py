@@ -12,7 +12,7 @@ from laya_snake.cli import main
 from laya_snake.recording.audit import audit
 from laya_snake.recording.reader import read
 from tests.snake.games import SAMPLE, as_lines, sample_records, wait_for
-from tests.terminal import Terminal
+from tests.terminal import AS_UNDER_MAKE, Terminal
 
 COMMAND = [sys.executable, "-m", "laya_snake"]
 FAST = ("--headless", "--max-speed")
@@ -151,6 +151,15 @@ def test_the_terminal_is_given_back_as_it_was(flags, key):
         assert terminal.is_restored
     assert terminal.raw.count(b"\x1b[?1049h") == (not flags)
     assert b"Traceback" not in terminal.raw
+
+
+@posix
+@pytest.mark.parametrize("arguments", [BASELINE, ("replay", "rescue")])
+def test_closing_the_terminal_under_make_ends_the_program(arguments):
+    with Terminal("laya_snake", *arguments, program=AS_UNDER_MAKE) as terminal:
+        terminal.expect("SHIELD")
+        terminal.hang_up()
+        assert terminal.process.wait(20) == 129
 
 
 @posix

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from laya_tui.storage import drafts
-from tests.terminal import Terminal
+from tests.terminal import AS_UNDER_MAKE, Terminal
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pty")
 F7_SELECT_ALL, CTRL_G, CTRL_Q, CTRL_R = "\x1b[18~", "\x07", "\x11", "\x12"
@@ -111,6 +111,19 @@ def test_an_editors_text_survives_the_terminal_closing(tmp_path):
         terminal.until((tmp_path / "written").exists)
         terminal.hang_up()
         terminal.process.wait(90)
+    with Terminal("laya_tui") as terminal:
+        terminal.expect("precious")
+
+
+def test_closing_the_terminal_under_make_ends_the_program_and_keeps_the_draft(app_home):
+    with Terminal("laya_tui", program=AS_UNDER_MAKE) as terminal:
+        terminal.expect("billed")
+        terminal.send(F7_SELECT_ALL + "precious")
+        terminal.until(
+            lambda: any(b"precious" in path.read_bytes() for path in app_home.glob("drafts/[0-9]*.json"))
+        )
+        terminal.hang_up()
+        assert terminal.process.wait(20) == 129
     with Terminal("laya_tui") as terminal:
         terminal.expect("precious")
 
