@@ -3,6 +3,7 @@
 import math
 import sys
 from dataclasses import replace
+from statistics import fmean
 
 from laya_runtime.backends.backend import Request
 from laya_runtime.methods.rounds import Merged, Rounds, Way, all_passes, together
@@ -32,7 +33,6 @@ def in_orders(count: int, way: Way, request: Request) -> Rounds[Merged]:
     as_written = results[0].deciding
     temperature = as_written.temperature.value
     by_option = zip(*(softmax(result.logits, temperature) for result in results), strict=True)
-    means = [math.fsum(values) / len(values) for values in by_option]
     # These are the logits that give the mean probabilities at the backend's own temperature.
-    logits = [temperature * math.log(max(mean, sys.float_info.min)) for mean in means]
+    logits = [temperature * math.log(max(fmean(values), sys.float_info.min)) for values in by_option]
     return Merged(logits, as_written, all_passes(results))

@@ -62,14 +62,20 @@ class Driver:
         await self.until(lambda: self.live.worker.idle)
         await self.pilot.pause(0.05)
 
-    async def press(self, *keys):
-        async with asyncio.timeout(PATIENCE_SECONDS):  # an app that has crashed never handles them
-            await self.pilot.press(*keys)
+    @asynccontextmanager
+    async def giving_input(self):
+        """Wait until the input is handled. An app that has crashed never handles it."""
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            yield
             await self.app.input_handled()
 
+    async def press(self, *keys):
+        async with self.giving_input():
+            await self.pilot.press(*keys)
+
     async def paste(self, text):
-        self.app.post_message(events.Paste(text))
-        await asyncio.wait_for(self.app.input_handled(), PATIENCE_SECONDS)
+        async with self.giving_input():
+            self.app.post_message(events.Paste(text))
         await self.pilot.pause(0.05)
 
     async def retype(self, text):

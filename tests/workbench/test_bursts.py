@@ -11,9 +11,9 @@ SPAM = {"spam": {"type": "noul", "instructions": "Is this spam?"}}
 
 
 async def burst(ui, *keys):
-    for key in keys:
-        ui.app.post_message(events.Key(key, key if len(key) == 1 else None))
-    await ui.app.input_handled()
+    async with ui.giving_input():
+        for key in keys:
+            ui.app.post_message(events.Key(key, key if len(key) == 1 else None))
 
 
 async def test_a_dialog_is_answered_once(tmp_path, monkeypatch):

@@ -74,7 +74,8 @@ class QuestionsPane(Vertical):
         self._follow()
         self.post_message(self.ModeChanged())
         if focus:
-            self.screen.set_focus(self._text if mode == "text" else self.list)
+            first_field = None if self._form is None else self._form.first_field
+            self.screen.set_focus({"list": self.list, "form": first_field, "text": self._text}[mode])
 
     def add(self) -> None:
         self.show("list")
@@ -92,8 +93,7 @@ class QuestionsPane(Vertical):
             self.list.action_add()
         elif all(each.parses for each in self._workspace.document.entries):
             form.load(entry)
-            self.show("form", focus=False)
-            self.screen.set_focus(form.first_field)
+            self.show("form")
         else:
             self.show("text")
             self._text.move_cursor((entry.line - 1, 0))
