@@ -88,6 +88,12 @@ def _deviation(x, eps):
     return np.sqrt(x.var(1, keepdims=True) + eps)
 
 
+def _store(values, *buffers):
+    for buffer in buffers:
+        if buffer is not None:
+            buffer[:] = values
+
+
 def _finish(p, sums):
     assert sums.shape == (p.tokens, p.outputs)
     v = sums + p.bias + _wide(p.residual)
@@ -101,7 +107,7 @@ def _finish(p, sums):
         pairs = v.view(np.complex64)[:, : p.outputs // 3]
         rates = 2 ** (-(np.arange(pairs.shape[1]) % 32) / 32 * p.log2_rope_base)
         pairs *= np.exp(1j * (np.arange(p.tokens)[:, None] - p.starts) * rates)
-    p.out[:] = v
+    _store(v, p.out, p.residual)
 
 
 def _fold(f):
@@ -137,11 +143,12 @@ def _attention(a):
 
 def _norm(n):
     x = _wide(n.x)
-    n.out[:] = (x - x.mean(1, keepdims=True)) / _deviation(x, n.eps) * (1 if n.scale is None else n.scale)
+    normed = (x - x.mean(1, keepdims=True)) / _deviation(x, n.eps)
+    _store(normed if n.scale is None else normed * n.scale, n.out, n.exact_out)
 
 
 def _gather(g):
-    g.out[:] = _wide(g.table[g.indices[:, 0]]) + _wide(g.addend)
+    _store(_wide(g.table[g.indices[:, 0]]) + _wide(g.addend), g.out, g.exact_out)
 
 
 def _deliver(d):

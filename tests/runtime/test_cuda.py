@@ -134,6 +134,18 @@ def test_a_plan_for_no_head_layers(gpu, tmp_path):
     assert_close_to_float32(laya.load(folder, engine="cuda"), folder, [9, 20])
 
 
+def add_a_large_number_and_take_it_away(weights):
+    """A residual stream in float16 would lose all that it held before."""
+    for layer, bias in (("self_attn.out_proj", 8192), ("linear2", -8192)):
+        weights[f"head.layers.0.{layer}.weight"][:] = 0
+        weights[f"head.layers.0.{layer}.bias"][::2] = bias
+
+
+def test_a_plan_keeps_the_residual_stream_in_float32(gpu, tmp_path):
+    folder = random_checkpoint(tmp_path, change=add_a_large_number_and_take_it_away)
+    assert_close_to_float32(laya.load(folder, engine="cuda"), folder, [9, 20])
+
+
 def test_graphs_are_reused_and_bounded(gpu, tiny, monkeypatch):
     monkeypatch.setattr(engine, "MOST_GRAPHS", 2)
     agent = laya.load(tiny, engine="cuda")
@@ -223,6 +235,12 @@ def test_on_a_card_each_kind_of_product_is_close_to_float32(tmp_path, monkeypatc
         monkeypatch.setattr(plan, "_TILES_FROM", ((tile, 0), (steps.SMALL, 0)))
     folder = random_checkpoint(tmp_path, hidden_size=256, num_attention_heads=4, intermediate_size=1088)
     assert_close_to_float32(laya.load(folder, engine="cuda"), folder, [3, 100, 30])
+
+
+@needs_card
+def test_on_a_card_the_residual_stream_is_kept_in_float32(tmp_path):
+    folder = random_checkpoint(tmp_path, change=add_a_large_number_and_take_it_away)
+    assert_close_to_float32(laya.load(folder, engine="cuda"), folder, [9, 20])
 
 
 @needs_card

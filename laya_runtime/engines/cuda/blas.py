@@ -10,7 +10,8 @@ from laya_runtime.errors import InferenceError
 
 WORKSPACE_BYTES = 32 * 2**20
 # The values of cuBLAS's enumerations.
-_AS_IT_IS, _TRANSPOSED, _FLOAT16, _SUMS_IN_FLOAT32, _ANY_ALGORITHM = 0, 1, 2, 68, -1
+_AS_IT_IS, _TRANSPOSED, _SUMS_IN_FLOAT32, _ANY_ALGORITHM = 0, 1, 68, -1
+_FLOAT32, _FLOAT16 = 0, 2
 _NO_SUMS_IN_FLOAT16 = 16
 
 
@@ -34,7 +35,7 @@ class Blas:
         """cuBLAS reads matrices by column, so it is asked for the transposed product."""
 
         def matrix(buffer: Buffer) -> tuple[c_void_p, int, int]:
-            return c_void_p(addresses[buffer]), _FLOAT16, buffer.width
+            return c_void_p(addresses[buffer]), _FLOAT16 if buffer.item_bytes == 2 else _FLOAT32, buffer.width
 
         sizes = step.out.width, step.out.height, step.x.width
         product = byref(c_float(1)), *matrix(step.weight), *matrix(step.x)

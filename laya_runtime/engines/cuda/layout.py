@@ -43,8 +43,9 @@ def of_plan(plan: Plan) -> Layout:
     activations: set[Buffer] = set()
     free_by_size: dict[int, list[int]] = defaultdict(list)
     for step in plan.steps:
-        out = step.arguments.out if isinstance(step, Launch) else step.out  # type: ignore[union-attr]
-        if out not in activations and out is not plan.results:
+        for out in _outputs(step):
+            if out in activations or out is plan.results:
+                continue
             activations.add(out)
             if free := free_by_size[out.nbytes]:
                 layout.offsets[out] = free.pop()
@@ -54,6 +55,11 @@ def of_plan(plan: Plan) -> Layout:
             if buffer in activations and last_steps[buffer] is step:
                 free_by_size[buffer.nbytes].append(layout.offsets[buffer])
     return layout
+
+
+def _outputs(step: Step) -> list[Buffer]:
+    arguments = step.arguments if isinstance(step, Launch) else step
+    return [buffer for name in ("out", "exact_out") if (buffer := getattr(arguments, name, None))]
 
 
 def _buffers(step: Step) -> list[Buffer]:

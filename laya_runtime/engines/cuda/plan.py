@@ -1,7 +1,7 @@
 """Turn `network.forward` into the steps for one shape of pack. Nothing here needs a GPU."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from laya_runtime.checkpoints.config import Config
@@ -94,8 +94,20 @@ def make_plan(config: Config, weights: HeldWeights, shape: Shape, use_blas: bool
 
 
 @dataclass(frozen=True)
+class _Stream:
+    """The residual stream, which every layer adds to.
+
+    Rounding it after each addition would be float16's largest error, so the sum is kept in float32, and
+    products read a rounded copy. cuBLAS makes no copy, and on its packs only a norm reads the sum next.
+    """
+
+    exact: Buffer
+    rounded: Buffer | None
+
+
+@dataclass(frozen=True)
 class _Normed:
-    x: Buffer
+    stream: _Stream
     name: str
     eps: float
 
@@ -106,7 +118,7 @@ class _Linear:
     name: str
 
 
-_Value = Buffer | _Normed | _Linear
+_Value = Buffer | _Stream | _Normed | _Linear
 
 
 class _Planner:
@@ -121,22 +133,35 @@ class _Planner:
         self.steps: list[Step] = []
 
     def computed(self, x: _Value) -> Buffer:
+        """Give a value in float16."""
+        if isinstance(x, Buffer):
+            return x
         if isinstance(x, _Linear):
             return self._product(x)
+        rounded = self._stream(x).rounded
+        assert rounded, "Only a norm or another sum can follow a sum by cuBLAS."
+        return rounded
+
+    def _stream(self, x: _Value) -> _Stream:
         if isinstance(x, _Normed):  # only the encoder's first and last norms, which have no shift
-            return self._norm(x.x, self._weights.tensor(f"{x.name}.weight"), x.eps)
+            exact = replace(x.stream.exact)  # another buffer of the same shape
+            return _Stream(exact, self._norm(x, self._weights.tensor(f"{x.name}.weight"), exact))
+        assert isinstance(x, _Stream), "Only the residual stream is normed or added to."
         return x
 
     def linear(self, x: _Value, name: str, residual: _Value | None = None) -> _Value:
         if residual is None:
             return _Linear(x, name)
-        return self._product(_Linear(x, name), residual=self.computed(residual))
+        # The network never reads a residual again, so the sum can take its place.
+        exact = self._stream(residual).exact
+        out = self._product(_Linear(x, name), residual=exact)
+        return _Stream(exact, None if out is exact else out)
 
     def norm(self, x: _Value, name: str, eps: float) -> _Value:
-        return _Normed(self.computed(x), name, eps)
+        return _Normed(self._stream(x), name, eps)
 
     def add_embedding(self, x: _Value, name: str, ids: _Value) -> _Value:
-        return self._gather(self._weights.tensor(f"{name}.weight"), self.computed(ids), self.computed(x))
+        return self._gather(self._weights.tensor(f"{name}.weight"), self.computed(ids), self._stream(x).exact)
 
     def gather(self, x: _Value, indices: _Value) -> _Value:
         return self._gather(self.computed(x), self.computed(indices), None)
@@ -164,16 +189,18 @@ class _Planner:
         self.steps.append(Launch("attention", arguments, blocks, steps.ATTENTION_THREADS))
         return out
 
-    def _norm(self, x: Buffer, scale: Buffer | None, eps: float) -> Buffer:
+    def _norm(self, norm: _Normed, scale: Buffer | None = None, exact_out: Buffer | None = None) -> Buffer:
+        x = norm.stream.exact
         out = Buffer(x.height, x.width)
-        self.steps.append(Launch("norm_tokens", steps.Norm(x, scale, out, x.width, eps), (x.height, 1), WARP))
+        arguments = steps.Norm(x, scale, out, exact_out, x.width, norm.eps)
+        self.steps.append(Launch("norm_tokens", arguments, (x.height, 1), WARP))
         return out
 
-    def _gather(self, table: Buffer, indices: Buffer, addend: Buffer | None) -> Buffer:
-        out = Buffer(indices.height, table.width)
-        arguments = steps.Gather(table, indices, addend, out, table.width)
+    def _gather(self, table: Buffer, indices: Buffer, addend: Buffer | None) -> _Stream:
+        out, exact = Buffer(indices.height, table.width), Buffer(indices.height, table.width, item_bytes=4)
+        arguments = steps.Gather(table, indices, addend, out, exact, table.width)
         self.steps.append(Launch("gather", arguments, (out.height, 1), min(_THREADS, table.width // CHUNK)))
-        return out
+        return _Stream(exact, out)
 
     def _product(
         self,
@@ -184,8 +211,12 @@ class _Planner:
     ) -> Buffer:
         assert isinstance(linear, _Linear), "An activation can only follow a linear layer."
         norm = linear.x if isinstance(linear.x, _Normed) else None
-        x = norm.x if norm else self.computed(linear.x)
+        x = norm.stream.exact if norm else self.computed(linear.x)
         layer = self._weights.layer(linear.name, x.width, norm.name if norm else None, activation)
+        tile, by_blas = choose_tile(x.height, layer.outputs), x.height == self._blas_tokens
+        norms_within = norm is not None and tile in steps.NORMING_TILES and not by_blas
+        if norm:
+            x = self.computed(norm.stream) if norms_within else self._norm(norm)
         product = steps.Product(
             x=x,
             weight=layer.weight,
@@ -200,10 +231,6 @@ class _Planner:
             eps=norm.eps if norm else 0.0,
             log2_rope_base=math.log2(rope_base),
         )
-        tile, by_blas = choose_tile(x.height, layer.outputs), x.height == self._blas_tokens
-        norms_within = norm is not None and tile in steps.NORMING_TILES and not by_blas
-        if norm and not norms_within:
-            product = product._replace(x=self._norm(x, None, norm.eps))
         if by_blas:
             return self._blas_product(product, layer)
         self.steps.append(tile.launch(product, norms_within))
@@ -212,7 +239,6 @@ class _Planner:
     def _blas_product(self, product: steps.Product, layer: steps.Fold) -> Buffer:
         """cuBLAS only multiplies, so whatever comes after that is a kernel of its own."""
         if product.residual and not (layer.stored_bias or layer.norm_shift):
-            # The network never reads a residual again, so the sum can take its place.
             self.steps.append(BlasProduct(product.x, product.weight, product.residual, adds=True))
             return product.residual
         sums = Buffer(product.tokens, product.outputs)

@@ -77,6 +77,7 @@ class Norm(NamedTuple):
     x: Buffer
     scale: Buffer | None
     out: Buffer
+    exact_out: Buffer | None
     width: int
     eps: float
 
@@ -86,6 +87,7 @@ class Gather(NamedTuple):
     indices: Buffer
     addend: Buffer | None
     out: Buffer
+    exact_out: Buffer
     width: int
 
 

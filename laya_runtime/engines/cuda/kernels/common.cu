@@ -28,6 +28,13 @@ struct alignas(16) Chunk {
 
 __device__ inline Chunk load_chunk(const half* from) { return *reinterpret_cast<const Chunk*>(from); }
 
+// The same eight columns of the residual stream, which is kept in float32. See `_Stream` in `plan.py`.
+struct alignas(16) ExactChunk {
+  float at[CHUNK];
+};
+
+__device__ inline ExactChunk load_chunk(const float* from) { return *reinterpret_cast<const ExactChunk*>(from); }
+
 // Rounds two floats into the two halves of a register.
 __device__ inline unsigned pair(float low, float high) {
   unsigned both;
@@ -37,6 +44,11 @@ __device__ inline unsigned pair(float low, float high) {
 
 __device__ inline void store_chunk(half* to, const float (&v)[CHUNK]) {
   *reinterpret_cast<uint4*>(to) = {pair(v[0], v[1]), pair(v[2], v[3]), pair(v[4], v[5]), pair(v[6], v[7])};
+}
+
+__device__ inline void store_chunk(float* to, const float (&v)[CHUNK]) {
+  *reinterpret_cast<float4*>(to) = {v[0], v[1], v[2], v[3]};
+  *reinterpret_cast<float4*>(to + 4) = {v[4], v[5], v[6], v[7]};
 }
 
 __device__ inline float warp_sum(float value) {

@@ -9,9 +9,9 @@ struct Product {
   const half* x;       // [tokens, inputs]
   const half* weight;  // [outputs, inputs], from `fold`
   const float* bias;
-  const half* residual;  // or null
-  const int* starts;     // for ROPE, where each token's row starts
-  half* out;             // [tokens, outputs], or half as wide after GEGLU
+  float* residual;    // or null; it is replaced by `out`, unrounded
+  const int* starts;  // for ROPE, where each token's row starts
+  half* out;          // [tokens, outputs], or half as wide after GEGLU
   int tokens, outputs, inputs;
   Activation activation;
   float eps;  // of the norm, in a kernel that applies one
@@ -32,7 +32,7 @@ struct Finisher {
 
   // What `store` needs to know of a token. It is loaded apart, so that a product can ask for it early.
   union TokenInput {
-    Chunk residual;
+    ExactChunk residual;
     int position;
   };
 
@@ -64,6 +64,7 @@ struct Finisher {
     }
     if (p.residual) {
       UNROLL for (int i = 0; i < CHUNK; i++) v[i] += input.residual.at[i];
+      store_chunk(p.residual + place, v);
     } else if (p.activation == RELU) {
       // Unlike max, this passes a NaN on, so that an overflow is reported.
       UNROLL for (int i = 0; i < CHUNK; i++) v[i] = v[i] < 0 ? 0 : v[i];
