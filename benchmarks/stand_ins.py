@@ -1,8 +1,9 @@
 """Checkpoints with the published shapes and seeded weights. Their answers mean nothing.
 
-`multilingual-sized` and `english-sized` are random throughout. `modernbert-large` is the real encoder that
-the English checkpoint was trained from (Answer.AI and LightOn, Apache-2.0), under a seeded head.
-All three split English as ModernBERT does. The tokenizer of `multilingual-sized` is also filled up with
+`multilingual-sized` and `english-sized` are random throughout. `modernbert-large` and `modernbert-base` are
+real encoders (Answer.AI and LightOn, Apache-2.0) under a seeded head. The English checkpoint was trained from
+the first, and the layers of the second have multilingual's shapes.
+All four split English as ModernBERT does. The tokenizer of `multilingual-sized` is also filled up with
 generated pieces, to the size of the real one, so that it takes as much time and memory to load.
 """
 
@@ -23,7 +24,10 @@ from laya_runtime.checkpoints.config import read_config
 from laya_runtime.checkpoints.weights import Array, shapes
 
 CACHE = Path(tempfile.gettempdir(), "laya-benchmarks-2")
-_MODERNBERT, _REVISION = "answerdotai/ModernBERT-large", "45bb4654a4d5aaff24dd11d4781fa46d39bf8c13"
+_REAL_ENCODERS = {
+    "modernbert-large": ("answerdotai/ModernBERT-large", "45bb4654a4d5aaff24dd11d4781fa46d39bf8c13"),
+    "modernbert-base": ("answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8"),
+}
 _KEYS = ("vocab_size", "hidden_size", "intermediate_size", "num_hidden_layers", "num_attention_heads")
 # The encoder's sizes, its sliding layers' RoPE base, max_len and head_max_len.
 _ENGLISH = (50_368, 1024, 2624, 28, 16), 10_000, 512, 192
@@ -32,6 +36,7 @@ STAND_INS = {
     "multilingual-sized": ((256_000, 768, 1152, 22, 12), 160_000, 1024, 256),
     "english-sized": _ENGLISH,
     "modernbert-large": _ENGLISH,
+    "modernbert-base": ((50_368, 768, 1152, 22, 12), 10_000, 512, 192),
 }
 
 
@@ -47,9 +52,10 @@ def checkpoint(model: str) -> Path:
     return CACHE / model
 
 
-def modernbert(file: str) -> str:
-    cached = try_to_load_from_cache(_MODERNBERT, file, revision=_REVISION)
-    return cached if isinstance(cached, str) else hf_hub_download(_MODERNBERT, file, revision=_REVISION)
+def modernbert(file: str, name: str = "modernbert-large") -> str:
+    repository, revision = _REAL_ENCODERS[name]
+    cached = try_to_load_from_cache(repository, file, revision=revision)
+    return cached if isinstance(cached, str) else hf_hub_download(repository, file, revision=revision)
 
 
 def _build(name: str, folder: Path) -> None:
@@ -87,8 +93,8 @@ def _build(name: str, folder: Path) -> None:
 
     random, tensors = np.random.default_rng(0), {}
     for tensor, shape in shapes(read_config(folder)).items():
-        if name == "modernbert-large" and tensor.startswith("encoder."):
-            with safe_open(modernbert("model.safetensors"), "numpy") as real:
+        if name in _REAL_ENCODERS and tensor.startswith("encoder."):
+            with safe_open(modernbert("model.safetensors", name), "numpy") as real:
                 values = real.get_tensor(tensor.replace("encoder.", "model.", 1))
         else:
             values = _seeded(random, tensor, shape)
