@@ -21,6 +21,7 @@ from laya_runtime.tokens.packing import bucket
 from laya_runtime.tokens.prompt import TokenRow
 
 _QUESTION = {"type": "choice", "instructions": "Pick.", "criteria": ["a", "b"]}
+_MLX_BYTES = 16 * 2**30
 
 
 def row_lengths(longest: int) -> Iterator[list[int]]:
@@ -41,6 +42,13 @@ def numbers(agent: laya.Agent, rows: list[TokenRow]) -> np.ndarray:
     return np.array([[*softmax(output.logits), output.act_probability] for output in agent.forward(rows)])
 
 
+def share_the_card() -> None:
+    """On long float32 rows, MLX queues layers until it has filled the card, as if it were alone there."""
+    import mlx.core as mx
+
+    mx.set_memory_limit(_MLX_BYTES)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", nargs="?", default="multilingual-sized")
@@ -53,6 +61,8 @@ def main() -> None:
         turn_cublas_off()
     folder = checkpoint(arguments.model)
     agent, exact = laya.load(folder, engine=arguments.engine), laya.load(folder, dtype="float32")
+    if (agent.engine, exact.engine) == ("cuda", "mlx"):
+        share_the_card()
     differences = {}
     for lengths in row_lengths(arguments.longest):
         rows = rows_of(agent, lengths)
