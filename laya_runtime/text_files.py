@@ -1,6 +1,8 @@
 """Read text as people save it."""
 
 import codecs
+import io
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -20,6 +22,8 @@ ENCODINGS = {
     "Windows-1254 (Turkish)": "cp1254",
     "Windows-1255 (Hebrew)": "cp1255",
     "Windows-1256 (Arabic)": "cp1256",
+    "Windows-1257 (Baltic)": "cp1257",
+    "Windows-1258 (Vietnamese)": "cp1258",
     "Windows-874 (Thai)": "cp874",
     "GB18030 (Simplified Chinese, GBK)": "gb18030",
     "Big5 (Traditional Chinese)": "big5hkscs",
@@ -27,11 +31,9 @@ ENCODINGS = {
     "EUC-JP (Japanese)": "euc_jis_2004",
     "EUC-KR (Korean)": "cp949",
 }
-"""Those that are recognised, and offered on a screen. Any other must be named."""
+"""The encodings that a screen offers. Many more are recognised, and `--encoding` takes any."""
 
-# Given every encoding that it knows, chardet takes short Western European texts for rarer ones.
-_CANDIDATES = [*list(ENCODINGS.values())[1:], "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
-_HEAD_STARTS = {"Windows-1252": 0.05}  # it is by far the commonest, so it wins a near tie
+_NOT_ASCII = re.compile(r"[^\0-\x7f\ufeff]")
 _CHUNK = 1 << 20
 
 
@@ -45,25 +47,43 @@ class EncodingUnclear(Unclear):
 
 
 def encoding_of(data: bytes, name: object, encoding: str | None = None) -> str:
-    """The codec for these bytes: `encoding` if one is given, else UTF-8, else the one that chardet finds."""
+    """Name the codec for these bytes. A guess is shown in a warning, so that a wrong one is seen."""
     if encoding is not None:
         return _codec(encoding)
-    if _is_utf8(data):
+    codec = detect(data, name)
+    if codec != "utf-8":
+        read_as = f"{name} was read as {encoding_name(codec)}.{_example(data, codec)}"
+        warnings.warn(f"{read_as} If that is wrong, give --encoding.", UnicodeWarning, stacklevel=1)
+    return codec
+
+
+def detect(data: bytes, name: object) -> str:
+    if is_utf8(data):
         return "utf-8"
 
     import chardet
 
-    ranked = chardet.detect_all(
-        data,
-        ignore_threshold=True,
-        max_bytes=len(data),
-        include_encodings=_CANDIDATES,
-        no_match_encoding=None,
+    # The other eras are DOS, mainframes and early Unix, for which a short Windows file is easily taken.
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    found = chardet.detect(
+        data, encoding_era=era, max_bytes=len(data), prefer_superset=True, no_match_encoding=None
     )
-    found = max(ranked, key=lambda each: each["confidence"] + _HEAD_STARTS.get(each["encoding"] or "", 0))
     if found["encoding"] is None:
         raise EncodingUnclear(f"{name} is not text in an encoding that can be recognised.")
     return _codec(found["encoding"])
+
+
+def is_utf8(data: bytes) -> bool:
+    """A few stray bytes make damaged UTF-8. A detector would take it for another encoding, and garble it."""
+    if b"\0" in data[:2]:  # UTF-16 without a byte-order mark
+        return False
+    chunks = (data[start : start + _CHUNK] for start in range(0, len(data), _CHUNK))
+    sound_bytes = characters = 0
+    for text in codecs.iterdecode(chunks, "utf-8", "ignore"):
+        sound_bytes += len(text.encode())
+        characters += len(text)
+    stray_bytes, continuation_bytes = len(data) - sound_bytes, sound_bytes - characters
+    return stray_bytes <= continuation_bytes
 
 
 def encoding_name(codec: str) -> str:
@@ -73,16 +93,13 @@ def encoding_name(codec: str) -> str:
 
 
 def decode(data: bytes, name: object, encoding: str | None = None) -> str:
-    """Lines end in line feeds. An encoding that had to be recognised is named in a warning."""
+    """Return text whose lines end in line feeds."""
     codec = encoding_of(data, name, encoding)
     try:
         text = data.decode(codec)
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise EncodingUnclear(f"{name}, line {line} has bytes that are not {encoding_name(codec)}.") from None
-    if encoding is None and codec != "utf-8":
-        message = f"{name} was read as {encoding_name(codec)}. If that is wrong, give --encoding."
-        warnings.warn(message, UnicodeWarning, stacklevel=2)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -117,14 +134,11 @@ def _codec(encoding: str) -> str:
         raise EncodingUnclear(f"There is no encoding called {encoding!r}.") from None
 
 
-def _is_utf8(data: bytes) -> bool:
-    """A few stray bytes make damaged UTF-8, not another encoding, though detectors take it for one."""
-    if b"\0" in data[:2]:  # UTF-16 without a byte-order mark
-        return False
-    chunks = (data[start : start + _CHUNK] for start in range(0, len(data), _CHUNK))
-    sound_bytes = characters = 0
-    for text in codecs.iterdecode(chunks, "utf-8", "ignore"):
-        sound_bytes += len(text.encode())
-        characters += len(text)
-    stray_bytes, continuation_bytes = len(data) - sound_bytes, sound_bytes - characters
-    return stray_bytes <= continuation_bytes
+def _example(data: bytes, codec: str) -> str:
+    """Quote the first place that is not ASCII, as this codec reads it."""
+    with io.TextIOWrapper(io.BytesIO(data), codec, "replace") as text:
+        for number, line in enumerate(text, 1):
+            if found := _NOT_ASCII.search(line):
+                excerpt = line[max(0, found.start() - 20) : found.start() + 40].strip("\ufeff\n ")
+                return f" Line {number} has {excerpt!r}."
+    return ""

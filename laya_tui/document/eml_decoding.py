@@ -1,6 +1,5 @@
 """Turn the bytes of an email's parts and headers into text."""
 
-import codecs
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -16,9 +15,8 @@ from laya_runtime.errors import InputError
 _LONGEST_HEADER = 10_000  # The standard parser's time grows with the square of a header's length.
 # Browsers read these with a larger decoder than Python's of that name.
 _LARGER_CODECS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
-# Mail programs put these labels on anything, so they say nothing about bytes above 127.
-_EMPTY_LABELS = ("", "us-ascii", "ascii")
-_META_CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
+# Mail programs put these labels on anything, so such text is read as if it had no label.
+_DEFAULT_LABELS = ("", "us-ascii", "ascii", "utf-8")
 _ENCODED_WORD_LABEL = re.compile(r"(?<==\?)[\w*:.-]{1,40}(?=\?[bq]\?)", re.IGNORECASE)
 
 
@@ -33,10 +31,7 @@ class Decoder:
         data = part.get_payload(decode=True)
         if not isinstance(data, bytes):
             return ""
-        label = part.get_content_charset("")
-        if not label and part.get_content_type() == "text/html" and (meta := _META_CHARSET.search(data)):
-            label = meta[1].decode()
-        text = self._text(data, label)
+        text = self._text(data, part.get_content_charset(""))
         if _has_parameter(part, "format", "flowed"):
             return _unwrapped(text, delete_space=_has_parameter(part, "delsp", "yes"))
         return text
@@ -47,26 +42,23 @@ class Decoder:
             raise InputError(f"{self.path} has a {name} header of more than {_LONGEST_HEADER:,} characters.")
         data = "".join(raw.splitlines()).encode("utf-8", "surrogateescape")
         # A header has no label for raw bytes. They are UTF-8, or else in the charset of the body.
-        is_utf8 = data.decode("utf-8", "replace").encode() == data
-        text = self._text(data, "utf-8" if is_utf8 else next(filter(None, message.get_charsets()), ""))
+        text = self._text(
+            data, "" if text_files.is_utf8(data) else next(filter(None, message.get_charsets()), "")
+        )
         if name == "from" and (sender := _well_formed_sender(_relabelled(text))):
             return sender
         return _header_text(text)
 
     def _text(self, data: bytes, label: str) -> str:
-        codec = _codec(label)
-        # Some programs say UTF-8 whatever they send. Then no byte above 127 is part of a valid character.
-        mislabelled = codec == "utf-8" and not data.isascii() and data.decode("utf-8", "ignore").isascii()
-        if codec is None or mislabelled:
-            text = text_files.decode(data, self.path, self.encoding)
-        else:
-            text = webencodings.decode(data, webencodings.Encoding(codec, codecs.lookup(codec)))[0]
+        chosen = None if text_files.is_utf8(data) else self.encoding
+        codec = _codec(label) or text_files.encoding_of(data, self.path, chosen)
+        text = data.decode(codec, "replace").removeprefix("\ufeff")
         return unicodedata.normalize("NFC", text)  # An accent typed apart from its letter looks the same.
 
 
 def _codec(label: str) -> str | None:
     """Name the Python codec for a charset label, which is read as browsers read it: gb2312 means GB18030."""
-    if label.lower() in _EMPTY_LABELS:
+    if label.lower() in _DEFAULT_LABELS:
         return None
     known = webencodings.lookup(label)
     if known and known.name not in ("replacement", "x-user-defined"):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from laya_runtime.errors import InputError
 from laya_runtime.specification.blocks import lines_of
-from laya_runtime.text_files import encoding_name, encoding_of, read_bytes
+from laya_runtime.text_files import detect, encoding_name, encoding_of, is_utf8, read_bytes
 from laya_tui.document.matching import keeping_lines
 
 _MARK = "\ufeff"
@@ -48,10 +48,10 @@ class StoredText:
 
     def _codec_of(self, data: bytes) -> str:
         """Return a codec that has a fixed byte order, and so neither adds nor removes a mark."""
-        codec = encoding_of(data, self._name, self._named_encoding)
-        with suppress(InputError):
-            if self._named_encoding and encoding_of(data, self._name) == "utf-8":
-                return "utf-8"
+        if self._named_encoding and not is_utf8(data):
+            codec = encoding_of(data, self._name, self._named_encoding)
+        else:
+            codec = detect(data, self._name)
         if codec not in ("utf-16", "utf-32"):
             return codec
         is_big_endian = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))

@@ -153,6 +153,19 @@ def test_other_encodings_are_read_and_named(cli, folder, encoding, name, text):
     assert (inputs(ran)[0]["text"], name in ran.err) == (text, True)
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Lūdzu, atmaksājiet naudu", "Mans sūtījums vēl nav pienācis", "Nevaru pieslēgties savam kontam"],
+        ["Prašau grąžinti pinigus", "Mano užsakymas dar neatvyko", "Negaliu prisijungti, ačiū už pagalbą"],
+    ],
+)
+def test_a_baltic_table_is_read_and_one_of_its_lines_is_shown(cli, folder, texts):
+    (folder / "data.csv").write_bytes("\r\n".join(["id;text", *(f"7;{t}" for t in texts)]).encode("cp1257"))
+    with pytest.warns(UnicodeWarning, match=f"Line 2 has '7;{texts[0]}'"):
+        assert [row["text"] for row in inputs(cli(PREDICT))] == texts
+
+
 @pytest.mark.parametrize("command", ["predict --questions q.yaml --model starter", "route --json"])
 def test_a_state_file_in_another_encoding(cli, folder, command):
     def run(content, flags=""):

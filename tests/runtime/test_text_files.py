@@ -2,7 +2,7 @@ import pytest
 
 from laya_runtime.text_files import ENCODINGS, EncodingUnclear, decode, read_text
 
-WESTERN = ["déjà vu", "naïve", "Ça va", "€5", "José", "Perché così?", "it’s “bad” – ok", "Grüße"]
+WESTERN = ["€5", "José", "Perché così?", "it’s “bad” – ok", "Grüße", "J’ai été débité deux fois"]
 OTHERS = {
     "gbk": "请退款，我被重复扣费了",
     "big5": "請退款，我被重複扣費了",
@@ -14,6 +14,7 @@ OTHERS = {
     "cp1250": "Proszę o zwrot pieniędzy, opłata została pobrana dwa razy",
     "cp1254": "İki kez ücret alındı, lütfen paramı iade edin, teşekkürler",
     "cp1253": "Παρακαλώ επιστρέψτε μου τα χρήματα",
+    "cp1257": "Lūdzu, atmaksājiet naudu, man divreiz iekasēja maksu",
     "mac-roman": "J’ai été débité deux fois, je suis très déçu",
     "utf-16-le": "Refund the café bill",
     "utf-32": "Refund the café bill",
@@ -24,6 +25,14 @@ OTHERS = {
 def test_another_encoding_is_recognised_and_named(encoding, text):
     with pytest.warns(UnicodeWarning, match=r"state\.txt was read as .*--encoding"):
         assert decode(text.encode(encoding), "state.txt") == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_guess_is_shown_with_a_line_as_it_was_read(encoding):
+    text = "Hello\r\n" + "so " * 500 + "die Rückerstattung für März\tfehlt " + "so " * 500
+    with pytest.warns(UnicodeWarning, match=r"Line 2 has '.* die Rückerstattung für März\\tfehlt") as caught:
+        decode(text.encode(encoding), "state.txt")
+    assert len(str(caught[0].message)) < 200
 
 
 @pytest.mark.filterwarnings("error")

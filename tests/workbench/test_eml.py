@@ -143,7 +143,12 @@ def test_a_missing_or_false_label_does_not_garble(read):
     for kind in ("text/plain", "text/plain; charset=utf-8"):
         with pytest.warns(UnicodeWarning, match="--encoding"):
             assert read(part(kind, text.encode("cp1252")))[0]["body"] == text
-    assert read(html("<meta charset=koi8-r>Верните деньги".encode("koi8-r")))[0]["body"] == "Верните деньги"
+    with pytest.warns(UnicodeWarning, match="KOI8-R"):
+        assert read(html("<meta charset=koi8-r>Верните".encode("koi8-r")))[0]["body"] == "Верните"
+
+
+def test_a_stray_byte_costs_a_mail_one_character(read):
+    assert read(plain("Grüße aus Köln ".encode() + b"\xc3"))[0]["body"] == "Grüße aus Köln \ufffd"
 
 
 def test_a_chosen_encoding_is_for_the_parts_with_no_label(read):
