@@ -8,11 +8,13 @@ from typing import Any
 
 from laya_runtime.agent import Agent
 from laya_runtime.answer import Result
+from laya_runtime.learning.embedder import Embedder
 from laya_runtime.presets import guard_questions, triage_questions
 from laya_runtime.questions import Questions, State
 
 TOLERANCES = {"float32": 0.002, "float16": 0.05, "bfloat16": 0.25}
 """How far rounding may move a probability. A broken engine moves some much further."""
+_LEAST_COSINES = {"float32": 0.9999, "float16": 0.999, "bfloat16": 0.99}
 _EIGHT_BIT_TOLERANCE = 0.15
 _MOST_SAMPLES, _SECONDS_FOR_SAMPLES = 30, 0.5
 
@@ -53,6 +55,23 @@ class Comparison:
     same_answers: int
     largest_difference: float
     latency_ms: float
+
+
+@dataclass(frozen=True)
+class EmbedderComparison:
+    name: str
+    engine: str
+    smallest_cosine: float
+    least_allowed: float
+
+
+def compare_embedder(name: str, load_options: dict[str, Any]) -> EmbedderComparison:
+    """Embed the requests' states together, and compare each vector with the reference's for it alone."""
+    embedder, reference = Embedder.like_checkpoint(name, load_options), Embedder(name, engine="onnx")
+    states = [state for state, _ in requests().values()]
+    pairs = zip(embedder.embed(states), states, strict=True)
+    smallest = min(float(vector @ reference.embed([state])[0]) for vector, state in pairs)
+    return EmbedderComparison(name, embedder.engine, round(smallest, 6), _LEAST_COSINES[embedder.dtype])
 
 
 def tolerance(agent: Agent) -> float:

@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from laya_runtime.checkpoints.catalog import STARTER_FOLDER
-from laya_runtime.checkpoints.download import FILES
+from laya_runtime.checkpoints.download import EMBEDDER_FILES, FILES
 
 
 class MockHub(ThreadingHTTPServer):
@@ -19,6 +19,8 @@ class MockHub(ThreadingHTTPServer):
         """The commit of every branch. Each commit has weights of its own, as far as a client can tell."""
         self.status = None
         """Answer everything with this."""
+        self.embedder = None
+        """Serve the embedder in this folder instead."""
         self.cut_weights = False
         self.weights_may_flow = threading.Event()
         self.weights_may_flow.set()
@@ -41,10 +43,13 @@ class _Handler(BaseHTTPRequestHandler):
             hub.requests.append((self.command, self.path, self.headers.get("Authorization")))
         revision, _, path = self.path.partition("/resolve/")[2].partition("/")
         name = next((name for name in FILES if path.endswith(name)), None)
+        folder = STARTER_FOLDER
+        if hub.embedder and path in EMBEDDER_FILES:
+            folder, name = hub.embedder, path
         if hub.status or not name:
             self.send_error(hub.status or 404)
             return
-        data = (STARTER_FOLDER / name).read_bytes()
+        data = (folder / name).read_bytes()
         self.send_response(200)
         commit = revision if len(revision) == 40 else hub.main
         version = commit.encode() if name == "model.safetensors" else b""

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from laya_runtime.engines.onnx import OnnxEngine
+from laya_runtime.engines.onnx import OnnxEmbedder, OnnxEngine
 from laya_tui.commands import main
 from tests.checkpoints import copy_of_starter, in_cache
 
@@ -53,6 +53,16 @@ def test_an_engine_that_mixes_up_packed_rows_fails(doctor, monkeypatch):
     report = json.loads(out)
     assert (code, report["ok"]) == (1, False)
     assert report["largest_difference"] > report["tolerance"]
+
+
+def test_an_embedder_that_mixes_up_packed_rows_fails(doctor, monkeypatch):
+    run = OnnxEmbedder.run
+    monkeypatch.setattr(
+        OnnxEmbedder, "run", lambda engine, packs: [each[::-1] for each in run(engine, packs)]
+    )
+    code, out = doctor("--engine", "onnx")
+    assert code == 1
+    assert "FAILED: the embedder's cosine" in out
 
 
 def test_a_failed_pass_still_gives_a_report(doctor, tmp_path):

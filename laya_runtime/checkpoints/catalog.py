@@ -1,4 +1,4 @@
-"""The checkpoints that have names, and where each is published."""
+"""The checkpoints and embedders that have names, and where each is published."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ class Published:
     revision: str
     size: int
     """This many bytes of weights and tokenizer are downloaded."""
-    converted_repo: str
+    converted_repo: str = ""
     """This repository holds the same weights in laya-mlx's layout."""
 
 
@@ -33,6 +33,20 @@ PUBLISHED = {
         "aac6fef/laya-typed-decisions-mlx",
     ),
 }
+
+EMBEDDERS = {
+    "embed-english": Published(
+        "ibm-granite/granite-embedding-small-english-r2",
+        "2ab6fa8ea2d674564defd37171ae19079b864b33",
+        98_915_276,
+    ),
+    "embed-multilingual": Published(
+        "ibm-granite/granite-embedding-97m-multilingual-r2",
+        "d0638e6c9b1f30388df3fd3187951b547c422883",
+        220_191_240,
+    ),
+}
+"""These turn a state into a vector, and answer no questions. The starter's encoder is an embedder too."""
 
 _ALIASES = {
     "english": ("en", "laya", "default"),

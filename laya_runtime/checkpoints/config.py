@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from laya_runtime.errors import CheckpointError
 from laya_runtime.questions import TYPES, QuestionType
@@ -13,6 +13,7 @@ from laya_runtime.questions import TYPES, QuestionType
 TEMPERATURE_RANGE = (0.5, 5.0)
 OPTION_RANGES = ("2", "3-5", "6-10", "11+")
 _MAX_LAYERS = 1_000
+_PIECE_TOKENS = 512
 _FAMILIES = {"answerdotai/ModernBERT-large": "english", "jhu-clsp/mmBERT-base": "multilingual"}
 
 
@@ -41,19 +42,33 @@ class Temperature:
 
 
 @dataclass(frozen=True)
-class Config:
-    family: str | None
-    """This names the published checkpoint with the same encoder, whose known weaknesses are likely too."""
+class EncoderConfig:
+    """What a checkpoint and an embedder have in common."""
+
     vocabulary: int
     hidden: int
     heads: int
     intermediate: int
     norm_eps: float
     layers: tuple[Layer, ...]
+    activation: Literal["gelu", "silu"]
+    """The function in each layer's gate. A checkpoint's is always GELU."""
     positions: int
+    max_len: int
+
+
+@dataclass(frozen=True)
+class EmbedderConfig(EncoderConfig):
+    pooling: Literal["first", "mean"]
+    """A row's vector is the encoder's output at its first token, or the mean over all its tokens."""
+
+
+@dataclass(frozen=True)
+class Config(EncoderConfig):
+    family: str | None
+    """This names the published checkpoint with the same encoder, whose known weaknesses are likely too."""
     head_layers: int
     actions: int
-    max_len: int
     head_max_len: int
     temperatures: Mapping[str, float]
     """The keys are a type ("noul"), or a type and a range of option counts ("choice:3-5")."""
@@ -98,31 +113,51 @@ def read_config(folder: Path) -> Config:
         raise CheckpointError(f"Cannot use the config in {folder}: {error}.") from None
 
 
-def _config(agent: dict[str, Any], encoder: dict[str, Any]) -> Config:
+def read_embedder_config(path: Path, pooling: Literal["first", "mean"]) -> EmbedderConfig:
+    """Read an encoder's config.json. An embedder reads a long state in pieces, so its rows stay short."""
+    encoder = read_json(path)
+    try:
+        return EmbedderConfig(
+            **_encoder(encoder), positions=_PIECE_TOKENS, max_len=_PIECE_TOKENS, pooling=pooling
+        )
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
+        raise CheckpointError(f"Cannot use the config {path}: {error}.") from None
+
+
+def _encoder(encoder: dict[str, Any]) -> dict[str, Any]:
+    """Check an encoder's config, and give the fields of `EncoderConfig` that describe its layers."""
     _require(encoder, "model_type", "modernbert", default=None)
-    _require(encoder, "hidden_activation", "gelu", default="gelu")
+    if (activation := encoder.get("hidden_activation", "gelu")) not in ("gelu", "silu"):
+        raise ValueError(f"hidden_activation is {activation!r}, and only 'gelu' and 'silu' are supported")
     _require(encoder, "rope_scaling", None, default=None)
     for bias in ("attention_bias", "mlp_bias", "norm_bias"):
         _require(encoder, bias, False, default=False)
-    _require(agent, "option_layout", "sequential", default="sequential")
-
     hidden, heads = _whole(encoder, "hidden_size"), _whole(encoder, "num_attention_heads")
     decision_heads = max(1, hidden // 64)
     # RoPE turns pairs of values, so each of the encoder's heads needs an even width.
     if hidden % (2 * heads) or hidden % decision_heads:
         raise ValueError(f"hidden_size {hidden} does not divide evenly into attention heads")
+    return {
+        "vocabulary": _whole(encoder, "vocab_size"),
+        "hidden": hidden,
+        "heads": heads,
+        "intermediate": _whole(encoder, "intermediate_size"),
+        "norm_eps": _positive(encoder, "norm_eps", 1e-5),
+        "layers": _layers(encoder),
+        "activation": activation,
+    }
+
+
+def _config(agent: dict[str, Any], encoder: dict[str, Any]) -> Config:
+    _require(encoder, "hidden_activation", "gelu", default="gelu")
+    _require(agent, "option_layout", "sequential", default="sequential")
     by_type = agent.get("temperature", [1, 1, 1])
     if not isinstance(by_type, list) or len(by_type) != len(TYPES):
         raise ValueError("temperature must be a list of three numbers")
     temperatures = dict(zip(TYPES, by_type, strict=True)) | (agent.get("temperature_by_options") or {})
     return Config(
+        **_encoder(encoder),
         family=_FAMILIES.get(str(agent.get("encoder"))),
-        vocabulary=_whole(encoder, "vocab_size"),
-        hidden=hidden,
-        heads=heads,
-        intermediate=_whole(encoder, "intermediate_size"),
-        norm_eps=_positive(encoder, "norm_eps", 1e-5),
-        layers=_layers(encoder),
         positions=_whole(encoder, "max_position_embeddings", 8192),
         head_layers=_whole(agent, "head_layers", 2, least=0, most=_MAX_LAYERS),
         actions=len(agent.get("act_costs", {})) + 1,

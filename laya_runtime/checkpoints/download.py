@@ -1,4 +1,4 @@
-"""Fetch a checkpoint's five files into the Hugging Face cache, and say plainly why that failed."""
+"""Fetch a checkpoint or an embedder into the Hugging Face cache, and say plainly why that failed."""
 
 import errno
 from collections.abc import Callable, Iterator
@@ -17,6 +17,7 @@ FILES = (
     "tokenizer/tokenizer.json",
     "model.safetensors",
 )
+EMBEDDER_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
 _TIMEOUT_SECONDS = 10
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _STATUS_ADVICE = {
@@ -36,6 +37,11 @@ class Source:
     repo: str
     revision: str
     subfolder: str = ""
+    is_embedder: bool = False
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return EMBEDDER_FILES if self.is_embedder else FILES
 
     def path_of(self, name: str) -> str:
         """Return a checkpoint file's path in the repository."""
@@ -71,7 +77,7 @@ def plan(source: Source, token: str | None = None) -> Plan:
 
     commit, files = source.revision, []
     with _explained(source):
-        for path in map(source.path_of, FILES):
+        for path in map(source.path_of, source.files):
             url = hf_hub_url(source.repo, path, revision=commit)
             metadata = get_hf_file_metadata(url, token=token, timeout=_TIMEOUT_SECONDS)
             commit = metadata.commit_hash or commit
@@ -160,6 +166,7 @@ def _explained(source: Source) -> Iterator[None]:
             cause = str(error).rstrip(".")
         else:
             cause = f"the connection to {constants.ENDPOINT} failed ({error}). Check the network and retry"
+        kind = "embedder" if source.is_embedder else "model"
         raise DownloadError(
-            f"Cannot download {source.repo}: {cause}. The `starter` model works offline: --model starter."
+            f"Cannot download {source.repo}: {cause}. The `starter` {kind} works offline: --{kind} starter."
         ) from error

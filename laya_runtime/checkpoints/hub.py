@@ -1,4 +1,4 @@
-"""Find a checkpoint's folder: on disk, in the Hugging Face cache, or by downloading it."""
+"""Find a checkpoint or an embedder: on disk, in the Hugging Face cache, or by downloading it."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
-from laya_runtime.checkpoints.catalog import BUNDLE, PUBLISHED, STARTER, STARTER_FOLDER, canonical
+from laya_runtime.checkpoints.catalog import BUNDLE, EMBEDDERS, PUBLISHED, STARTER, STARTER_FOLDER, canonical
 from laya_runtime.checkpoints.download import FILES, Source, download, plan
 from laya_runtime.errors import CheckpointError, DownloadError
 
@@ -23,6 +23,32 @@ def locate(
     local_files_only: bool = False,
 ) -> Path:
     """Return the checkpoint's folder. The network is touched only when there is no complete copy here."""
+    if model in EMBEDDERS:
+        raise CheckpointError(
+            f"{model} is an embedder, which answers no questions. "
+            f"Give a checkpoint: {', '.join(PUBLISHED)} or {STARTER}."
+        )
+    return _cached_or_fetched(model, revision, subfolder, token, local_files_only)
+
+
+def locate_embedder(
+    name: str, *, revision: str | None = None, token: str | None = None, local_files_only: bool = False
+) -> Path:
+    """Return an embedder's folder, downloading it if need be."""
+    if name == STARTER:
+        return STARTER_FOLDER
+    if name not in EMBEDDERS:
+        raise CheckpointError(f"No embedder {name!r}. Use {', '.join(EMBEDDERS)} or {STARTER}.")
+    return _cached_or_fetched(name, revision, None, token, local_files_only)
+
+
+def _cached_or_fetched(
+    model: str | os.PathLike[str],
+    revision: str | None,
+    subfolder: str | None,
+    token: str | None,
+    local_files_only: bool,
+) -> Path:
     _commits_by_repo.cache_clear()  # An outdated list must not cause a download.
     if found := cached(model, revision=revision, subfolder=subfolder):
         return found
@@ -39,6 +65,8 @@ def locate(
 
 def source(model: str, revision: str | None = None, subfolder: str | None = None) -> Source:
     """Say where a name or Hub id is downloaded from. The official repositories are pinned."""
+    if embedder := EMBEDDERS.get(model):
+        return Source(embedder.repo, revision or embedder.revision, is_embedder=True)
     name = canonical(model)
     repo = PUBLISHED[name].repo if name in PUBLISHED else model
     if not _HUB_ID.fullmatch(repo):
@@ -61,7 +89,11 @@ def cached(
 
     The wanted revision comes first. When no `revision` is given, any other cached one will do after it.
     `only_commits` accepts just the copies that cannot be out of date: a folder, or the very commit wanted.
+    An embedder is found only at the wanted revision, as the vectors of two revisions cannot be compared.
     """
+    if isinstance(model, str) and model in EMBEDDERS:
+        wanted = source(model, revision)
+        return _complete_folder(wanted) if _is_in_cache(wanted.repo) else None
     if folder := _local_folder(model):
         folder /= _inside(subfolder)
         if missing := _missing(folder):
@@ -111,8 +143,8 @@ def _local_folder(model: str | os.PathLike[str]) -> Path | None:
     return Path(folder) if os.path.isdir(folder) else None  # noqa: PTH112
 
 
-def _missing(folder: Path) -> list[str]:
-    return [name for name in FILES if not os.path.isfile(folder / name)]  # noqa: PTH113
+def _missing(folder: Path, files: tuple[str, ...] = FILES) -> list[str]:
+    return [name for name in files if not os.path.isfile(folder / name)]  # noqa: PTH113
 
 
 def _copies(model: str, revision: str | None, subfolder: str | None) -> list[Source]:
@@ -140,8 +172,8 @@ def _is_in_cache(repo: str) -> bool:
 def _complete_folder(copy: Source) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    config = try_to_load_from_cache(copy.repo, copy.path_of(FILES[0]), revision=copy.revision)
-    if isinstance(config, str) and not _missing(Path(config).parent):
+    config = try_to_load_from_cache(copy.repo, copy.path_of(copy.files[0]), revision=copy.revision)
+    if isinstance(config, str) and not _missing(Path(config).parent, copy.files):
         return Path(config).parent
     return None
 

@@ -11,7 +11,7 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
-from laya_runtime.checkpoints.config import Config
+from laya_runtime.checkpoints.config import Config, EncoderConfig
 from laya_runtime.errors import CheckpointError
 
 Array: TypeAlias = NDArray[Any]
@@ -58,13 +58,14 @@ def as_floats(stored: Array) -> Array:
 
 def converted_name(name: str) -> str:
     """Spell a tensor's name as converted checkpoints do, which is also how this runtime does."""
+    name = re.sub(r"^(?=embeddings\.|layers\.|final_norm\.)", "encoder.", name)  # An embedder has no prefix.
     return re.sub(r"^(scorer|act_head)\.(?=\d)", r"\1.layers.", name).replace("in_proj_", "in_proj.")
 
 
-def shapes(config: Config) -> dict[str, tuple[int, ...]]:
-    """Return the shape of every tensor that a checkpoint with this config holds."""
+def shapes(config: EncoderConfig) -> dict[str, tuple[int, ...]]:
+    """Return the shape of every tensor that a checkpoint, or an embedder, with this config holds."""
     width = config.hidden
-    found: dict[str, tuple[int, ...]] = {"temperature": (3,)}
+    found: dict[str, tuple[int, ...]] = {"temperature": (3,)} if isinstance(config, Config) else {}
 
     def add(name: str, *shape: int, bias: bool = False) -> None:
         found[f"{name}.weight"] = shape
@@ -83,6 +84,8 @@ def shapes(config: Config) -> dict[str, tuple[int, ...]]:
         add(f"{layer}.mlp.Wi", 2 * config.intermediate, width)
         add(f"{layer}.mlp.Wo", width, config.intermediate)
     add("encoder.final_norm", width)
+    if not isinstance(config, Config):
+        return found
     add("type_emb", 3, width)
     for n in range(config.head_layers):
         layer = f"head.layers.{n}"
@@ -100,7 +103,7 @@ def shapes(config: Config) -> dict[str, tuple[int, ...]]:
     return found
 
 
-def read_weights(folder: Path, config: Config) -> Weights:
+def read_weights(folder: Path, config: EncoderConfig) -> Weights:
     path = folder / "model.safetensors"
     try:
         with safetensors.safe_open(path, "numpy"), path.open("rb") as file:

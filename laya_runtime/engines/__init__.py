@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 from laya_runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from laya_runtime.checkpoints.config import Config
-    from laya_runtime.checkpoints.weights import Weights
+    from laya_runtime.checkpoints.config import Config, EmbedderConfig, EncoderConfig
+    from laya_runtime.checkpoints.weights import Array, Weights
     from laya_runtime.tokens.packing import Pack
 
 
@@ -54,13 +54,28 @@ class Engine(Protocol):
         """
 
 
-class EngineModule(Protocol):
-    """The functions of an engine's module. Only an engine that runs on a GPU needs `gpu_name`."""
+class EmbeddingEngine(Protocol):
+    pack_tokens: int
 
-    def obstacle(self, placement: Placement, tuning: Tuning, config: "Config | None") -> Obstacle | None: ...
+    def run(self, packs: "Sequence[Pack]") -> "list[Array]":
+        """Give each pack's vectors in float32, as [row, width]. Any thread may call this."""
+
+
+class EngineModule(Protocol):
+    """The functions of an engine's module.
+
+    Only an engine that runs on a GPU needs `gpu_name`, and only one in `EMBEDDING_ENGINES` `start_embedder`.
+    """
+
+    def obstacle(
+        self, placement: Placement, tuning: Tuning, config: "EncoderConfig | None"
+    ) -> Obstacle | None: ...
     def start(
         self, placement: Placement, config: "Config", parameters: "Weights", tuning: Tuning
     ) -> Engine: ...
+    def start_embedder(
+        self, placement: Placement, config: "EmbedderConfig", parameters: "Weights", tuning: Tuning
+    ) -> EmbeddingEngine: ...
     def gpu_name(self) -> str: ...
 
 
@@ -77,6 +92,7 @@ _SOURCES = {
 }
 FASTEST_FIRST = (("cuda", "gpu"), ("mlx", "gpu"), ("onnx", "cpu"), ("mlx", "cpu"))
 ENGINES = ("auto", *_SOURCES)
+EMBEDDING_ENGINES = ("mlx", "onnx")
 DTYPES = ("float16", "float32", "bfloat16")
 _DEFAULT_DTYPES = {"gpu": "float16", "cpu": "float32"}
 _DEVICES = {"auto": None, "cpu": "cpu"} | dict.fromkeys(("gpu", "metal", "mps", "cuda", "cuda:0"), "gpu")
@@ -88,7 +104,7 @@ def choose(
     device: str | None = None,
     dtype: str | None = None,
     tuning: Tuning = _UNTUNED,
-    config: "Config | None" = None,
+    config: "EncoderConfig | None" = None,
 ) -> Placement:
     """Pick the fastest engine that suits this machine, these options and, if it is given, this config."""
     obstacles: list[Obstacle] = []
@@ -130,7 +146,7 @@ def _candidates(engine: str | None, device: str | None, dtype: str | None) -> li
 
 
 def obstacle(
-    placement: Placement, tuning: Tuning = _UNTUNED, config: "Config | None" = None
+    placement: Placement, tuning: Tuning = _UNTUNED, config: "EncoderConfig | None" = None
 ) -> Obstacle | None:
     source = _SOURCES[placement.engine]
     if not _installed(source.library):
@@ -144,11 +160,21 @@ def obstacle(
         return Obstacle(
             f"The {placement.engine} engine cannot load {source.library}: {error}.", wastes_gpu=True
         )
+    if hasattr(config, "pooling") and placement.engine not in EMBEDDING_ENGINES:
+        return module.obstacle(placement, tuning, None) or Obstacle(
+            f"The {placement.engine} engine does not run embedders; the mlx engine does.", wastes_gpu=True
+        )
     return module.obstacle(placement, tuning, config)
 
 
 def start(placement: Placement, config: "Config", parameters: "Weights", tuning: Tuning) -> Engine:
     return _module(placement.engine).start(placement, config, parameters, tuning)
+
+
+def start_embedder(
+    placement: Placement, config: "EmbedderConfig", parameters: "Weights", tuning: Tuning
+) -> EmbeddingEngine:
+    return _module(placement.engine).start_embedder(placement, config, parameters, tuning)
 
 
 def gpu_name() -> str:

@@ -1,14 +1,14 @@
 """Run the network on MLX: Apple silicon, NVIDIA and, slowly, any CPU."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import mlx.core as mx
 import numpy as np
 
-from laya_runtime.checkpoints.config import Config
+from laya_runtime.checkpoints.config import Config, EmbedderConfig, EncoderConfig
 from laya_runtime.checkpoints.weights import Array, Weights
 from laya_runtime.engines import Obstacle, Placement, Tuning, mlx_thread, network
 from laya_runtime.engines.mlx_ops import MlxOps, hold
@@ -23,7 +23,7 @@ os.environ.setdefault("MLX_USE_CUDA_GRAPHS", "0")
 _SPARE_BYTES = 2**30
 
 
-def obstacle(placement: Placement, tuning: Tuning, config: Config | None) -> Obstacle | None:
+def obstacle(placement: Placement, tuning: Tuning, config: EncoderConfig | None) -> Obstacle | None:
     gpu_obstacle = _try_gpu()
     return gpu_obstacle if placement.device == "gpu" else None
 
@@ -52,10 +52,13 @@ def gpu_name() -> str:
 
 
 def start(placement: Placement, config: Config, parameters: Weights, tuning: Tuning) -> "MlxEngine":
-    try:
-        return MlxEngine(placement, config, parameters, tuning)
-    except RuntimeError as error:
-        raise InferenceError(f"MLX could not load the model: {error}") from error
+    return MlxEngine(placement, config, parameters, tuning)
+
+
+def start_embedder(
+    placement: Placement, config: EmbedderConfig, parameters: Weights, tuning: Tuning
+) -> "MlxEmbedder":
+    return MlxEmbedder(placement, config, parameters, tuning)
 
 
 def _pack_tokens(on_gpu: bool) -> int:
@@ -71,15 +74,22 @@ class _Input(NamedTuple):
     length: int
 
 
-class MlxEngine:
-    def __init__(self, placement: Placement, config: Config, parameters: Weights, tuning: Tuning) -> None:
+_Network: TypeAlias = Callable[[MlxOps, mx.array, mx.array, mx.array], mx.array]
+"""It is given the operations, and a pack's embeddings, types and reads."""
+
+
+class _Runner:
+    """Hold a network's parameters on the device, and run packs through it."""
+
+    def __init__(
+        self, placement: Placement, config: EncoderConfig, parameters: Weights, tuning: Tuning, run: _Network
+    ) -> None:
         dtype: mx.Dtype = getattr(mx, placement.dtype)
         self._on_gpu = placement.device == "gpu"
         self._device = mx.Device(mx.gpu if self._on_gpu else mx.cpu)
         self._multiple = tuning.pad_to_multiple
         self._shapes: set[tuple[int, int, int]] = set()
         self._latest_shapes: set[tuple[int, int, int]] = set()
-        self._act_head = network.ActHead(parameters)
         self.compiling = False
         self.pack_tokens = _pack_tokens(self._on_gpu)
 
@@ -87,24 +97,24 @@ class MlxEngine:
             with mx.stream(self._device):
                 return hold(parameters, dtype, tuning.quantize)
 
-        held, self.weight_bytes = mlx_thread.call(load)
-        ops = partial(MlxOps, held, on_gpu=self._on_gpu)
+        try:
+            held, self.weight_bytes = mlx_thread.call(load)
+        except RuntimeError as error:
+            raise InferenceError(f"MLX could not load the model: {error}") from error
+        ops = partial(MlxOps, held, on_gpu=self._on_gpu, activation=config.activation)
 
         def forward(embeddings: mx.array, indices: mx.array, length: int) -> mx.array:
             tokens, starts, stops, types, reads = mx.split(indices, [length * n for n in (1, 2, 3, 4)])
             x = embeddings.astype(dtype)[tokens]
-            outputs = network.forward(ops(starts, stops), config, x, types, reads)
-            return mx.concatenate(list(outputs), axis=1).astype(mx.float32)
+            return run(ops(starts, stops), x, types, reads).astype(mx.float32)
 
         self._forward = mx.compile(forward) if tuning.compile else forward
 
-    def run(self, packs: Sequence[Pack]) -> list[list[float]]:
+    def _outputs(self, packs: Sequence[Pack]) -> list[Array]:
         try:
-            outputs = mlx_thread.call(partial(self._run, [self._padded(pack) for pack in packs]))
+            return mlx_thread.call(partial(self._run, [self._padded(pack) for pack in packs]))
         except RuntimeError as error:
             raise InferenceError(f"MLX failed: {error}") from error
-        pairs = zip(packs, outputs, strict=True)
-        return [self._act_head.finish(pack, output[:, :1], output[:, 1:]) for pack, output in pairs]
 
     def _padded(self, pack: Pack) -> _Input:
         """On a GPU every new shape costs time, so all three sizes are rounded up."""
@@ -134,3 +144,31 @@ class MlxEngine:
             return [np.array(output) for output in outputs]
         finally:
             self.compiling = False
+
+
+class MlxEngine(_Runner):
+    def __init__(self, placement: Placement, config: Config, parameters: Weights, tuning: Tuning) -> None:
+        def forward(ops: MlxOps, x: mx.array, types: mx.array, reads: mx.array) -> mx.array:
+            return mx.concatenate(list(network.forward(ops, config, x, types, reads)), axis=1)
+
+        super().__init__(placement, config, parameters, tuning, forward)
+        self._act_head = network.ActHead(parameters)
+
+    def run(self, packs: Sequence[Pack]) -> list[list[float]]:
+        pairs = zip(packs, self._outputs(packs), strict=True)
+        return [self._act_head.finish(pack, output[:, :1], output[:, 1:]) for pack, output in pairs]
+
+
+class MlxEmbedder(_Runner):
+    def __init__(
+        self, placement: Placement, config: EmbedderConfig, parameters: Weights, tuning: Tuning
+    ) -> None:
+        def embed(ops: MlxOps, x: mx.array, types: mx.array, reads: mx.array) -> mx.array:
+            return network.embed(ops, config, x, reads)
+
+        super().__init__(placement, config, parameters, tuning, embed)
+        self._config = config
+
+    def run(self, packs: Sequence[Pack]) -> list[Array]:
+        pairs = zip(packs, self._outputs(packs), strict=True)
+        return [network.pool(self._config, pack, output) for pack, output in pairs]

@@ -41,11 +41,16 @@ def _gelu(x: mx.array) -> mx.array:
     return 0.5 * x * (1 + mx.erf(x * math.sqrt(0.5)))
 
 
-def _gate(value: mx.array, gate: mx.array) -> mx.array:
+def _gelu_gate(value: mx.array, gate: mx.array) -> mx.array:
     return _gelu(value) * gate
 
 
-_fused_gate = mx.compile(_gate, shapeless=True)
+def _silu_gate(value: mx.array, gate: mx.array) -> mx.array:
+    return value * mx.sigmoid(value) * gate
+
+
+_GATES = {"gelu": _gelu_gate, "silu": _silu_gate}
+_FUSED_GATES = {name: mx.compile(gate, shapeless=True) for name, gate in _GATES.items()}
 
 
 @dataclass
@@ -54,6 +59,7 @@ class MlxOps:
     starts: mx.array
     stops: mx.array
     on_gpu: bool
+    activation: str
 
     def linear(self, x: mx.array, name: str, residual: mx.array | None = None) -> mx.array:
         addend = self.held.get(f"{name}.bias")
@@ -88,7 +94,7 @@ class MlxOps:
 
     def geglu(self, x: mx.array, name: str) -> mx.array:
         value, gate = mx.split(self.linear(x, name), 2, axis=-1)
-        return _fused_gate(value, gate) if self.on_gpu else _gate(value, gate)
+        return (_FUSED_GATES if self.on_gpu else _GATES)[self.activation](value, gate)
 
     def attention(self, qkv: mx.array, heads: int, rope_base: float | None, window: int | None) -> mx.array:
         tokens = len(qkv)

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from laya_runtime.answer import spread
-from laya_runtime.checkpoints.config import Config
+from laya_runtime.checkpoints.config import Config, EmbedderConfig, EncoderConfig
 from laya_runtime.checkpoints.weights import ACT_FEATURES, EMBEDDINGS, Array, Weights
 from laya_runtime.policy import softmax
 from laya_runtime.tokens.packing import Pack
@@ -29,13 +29,16 @@ class Ops(Protocol[T]):
     def relu(self, x: T) -> T: ...
 
     def geglu(self, x: T, name: str) -> T:
-        """Apply a linear layer, and multiply the GELU of its columns' first half by the second half."""
+        """Apply a linear layer, and multiply the GELU of its columns' first half by the second half.
+
+        SiLU takes the place of GELU where an embedder's config says so.
+        """
 
     def attention(self, qkv: T, heads: int, rope_base: float | None, window: int | None) -> T:
         """Each token sees the tokens of its own row, no further away than `window`."""
 
 
-def encode(ops: Ops[T], config: Config, embeddings: T) -> T:
+def encode(ops: Ops[T], config: EncoderConfig, embeddings: T) -> T:
     eps = config.norm_eps
     x = ops.norm(embeddings, "encoder.embeddings.norm", eps)
     for n, layer in enumerate(config.layers):
@@ -66,6 +69,20 @@ def forward(ops: Ops[T], config: Config, embeddings: T, types: T, reads: T) -> t
     x = _head(ops, config, ops.add_embedding(encode(ops, config, embeddings), "type_emb", types), reads)
     scored = ops.gelu(ops.linear(ops.norm(x, "scorer.layers.0", _HEAD_EPS), "scorer.layers.1"))
     return ops.linear(scored, "scorer.layers.3"), ops.linear(ops.pad(x, ACT_FEATURES), "act_head.layers.0")
+
+
+def embed(ops: Ops[T], config: EmbedderConfig, embeddings: T, reads: T) -> T:
+    """Give the encoder's outputs that `pool` needs: each row's first, or every token's."""
+    x = encode(ops, config, embeddings)
+    return ops.gather(x, reads) if config.pooling == "first" else x
+
+
+def pool(config: EmbedderConfig, pack: Pack, outputs: Array) -> Array:
+    """Turn the output of `embed`, which may end in filler, into a vector for each row."""
+    if config.pooling == "first":
+        return outputs[: len(pack.reads)]
+    lengths = (pack.stops - pack.starts)[pack.reads, None].astype(np.float32)
+    return np.asarray(np.add.reduceat(outputs[: len(pack.tokens)], pack.reads) / lengths)
 
 
 def parameters(weights: Weights) -> Weights:

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from laya_runtime import hardware
-from laya_runtime.checkpoints.config import Config
+from laya_runtime.checkpoints.config import Config, EmbedderConfig, EncoderConfig
 from laya_runtime.checkpoints.weights import Array, Weights
 from laya_runtime.engines import Obstacle, Placement, Tuning, network
 from laya_runtime.engines.onnx_graph import FLOAT, INT32, INT64, Graph
@@ -24,7 +24,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 _FAILURES = (ort_errors.Fail, ort_errors.InvalidArgument, ort_errors.RuntimeException, RuntimeError)
 
 
-def obstacle(placement: Placement, tuning: Tuning, config: Config | None) -> Obstacle | None:
+def obstacle(placement: Placement, tuning: Tuning, config: EncoderConfig | None) -> Obstacle | None:
     if tuning.quantize:
         return Obstacle(
             "quantize=8 needs the mlx engine. On the onnx engine, 8-bit products change too many "
@@ -37,8 +37,14 @@ def start(placement: Placement, config: Config, parameters: Weights, tuning: Tun
     return OnnxEngine(config, parameters, tuning.threads)
 
 
+def start_embedder(
+    placement: Placement, config: EmbedderConfig, parameters: Weights, tuning: Tuning
+) -> "OnnxEmbedder":
+    return OnnxEmbedder(config, parameters, tuning.threads)
+
+
 class OnnxOps:
-    def __init__(self, graph: Graph, config: Config, parameters: Weights) -> None:
+    def __init__(self, graph: Graph, config: EncoderConfig, parameters: Weights) -> None:
         self._graph, self._node, self._config, self._parameters = graph, graph.node, config, parameters
         self._positions = graph.input("positions", INT64, 1, "tokens")
         self._angles: dict[float, list[str]] = {}
@@ -81,6 +87,8 @@ class OnnxOps:
 
     def geglu(self, x: str, name: str) -> str:
         value, gate = self._graph.nodes(2, "Split", self.linear(x, name), axis=-1, num_outputs=2)
+        if self._config.activation == "silu":
+            return self._node("Mul", self._node("Mul", value, self._node("Sigmoid", value)), gate)
         return self._node("Mul", self.gelu(value), gate)
 
     def attention(self, qkv: str, heads: int, rope_base: float | None, window: int | None) -> str:
@@ -110,24 +118,12 @@ class OnnxOps:
         return self._node("Flatten", rotated, axis=2)
 
 
-class OnnxEngine:
-    pack_tokens = 512
-    compiling = False
+class _Session:
+    """A finished graph, loaded, and what a pack feeds it."""
 
-    def __init__(self, config: Config, parameters: Weights, threads: int | None) -> None:
-        self.weight_bytes = 4 * sum(tensor.size for tensor in parameters.values())
-        self._act_head = network.ActHead(parameters)
-        graph = Graph()
-        ops = OnnxOps(graph, config, parameters)
-        logits, actions = network.forward(
-            ops,
-            config,
-            graph.input("embeddings", FLOAT, "tokens", config.hidden),
-            graph.input("types", INT32, "tokens"),
-            graph.input("reads", INT32, "reads"),
-        )
-        graph.output(logits, "reads", "")
-        graph.output(actions, "reads", "")
+    pack_tokens = 512
+
+    def __init__(self, graph: Graph, ops: OnnxOps, parameters: Weights, threads: int | None) -> None:
         self._tiles = ops.tiles
         options = ort.SessionOptions()
         options.log_severity_level = 4
@@ -146,9 +142,9 @@ class OnnxEngine:
         except _FAILURES as error:
             raise InferenceError(f"ONNX Runtime could not load the model: {error}") from error
 
-    def run(self, packs: Sequence[Pack]) -> list[list[float]]:
+    def _outputs(self, pack: Pack) -> list[Array]:
         try:
-            return [self._act_head.finish(pack, *self._session.run(None, self._feed(pack))) for pack in packs]
+            return list(self._session.run(None, self._feed(pack)))
         except _FAILURES as error:
             raise InferenceError(f"ONNX Runtime failed: {error}") from error
 
@@ -166,3 +162,40 @@ class OnnxEngine:
             hides_tokens = window is not None and window < longest
             feed.update(zip(names, tiled(window if hides_tokens else None), strict=True))
         return feed
+
+
+class OnnxEngine(_Session):
+    compiling = False
+
+    def __init__(self, config: Config, parameters: Weights, threads: int | None) -> None:
+        self.weight_bytes = 4 * sum(tensor.size for tensor in parameters.values())
+        self._act_head = network.ActHead(parameters)
+        graph = Graph()
+        ops = OnnxOps(graph, config, parameters)
+        logits, actions = network.forward(
+            ops,
+            config,
+            graph.input("embeddings", FLOAT, "tokens", config.hidden),
+            graph.input("types", INT32, "tokens"),
+            graph.input("reads", INT32, "reads"),
+        )
+        graph.output(logits, "reads", "")
+        graph.output(actions, "reads", "")
+        super().__init__(graph, ops, parameters, threads)
+
+    def run(self, packs: Sequence[Pack]) -> list[list[float]]:
+        return [self._act_head.finish(pack, *self._outputs(pack)) for pack in packs]
+
+
+class OnnxEmbedder(_Session):
+    def __init__(self, config: EmbedderConfig, parameters: Weights, threads: int | None) -> None:
+        self._config = config
+        graph = Graph()
+        ops = OnnxOps(graph, config, parameters)
+        embeddings = graph.input("embeddings", FLOAT, "tokens", config.hidden)
+        graph.input("types", INT32, "tokens")  # Every pack feeds these, and an embedder ignores them.
+        graph.output(network.embed(ops, config, embeddings, graph.input("reads", INT32, "reads")), "", "")
+        super().__init__(graph, ops, parameters, threads)
+
+    def run(self, packs: Sequence[Pack]) -> list[Array]:
+        return [network.pool(self._config, pack, *self._outputs(pack)) for pack in packs]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,15 @@ from laya_runtime.checkpoints.weights import Array, as_floats
 from laya_runtime.errors import CheckpointError
 from laya_runtime.questions import TYPES
 from laya_runtime.tokens.prompt import TokenRow
+
+
+class Piece(NamedTuple):
+    """An embedder's token row: a state, or a part of a long one, between the two special tokens."""
+
+    ids: tuple[int, ...]
+
+
+Row = TypeVar("Row", TokenRow, Piece)
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,22 @@ class Pack:
 
     @classmethod
     def of(cls, rows: Sequence[TokenRow], table: Array) -> "Pack":
+        types = [TYPES.index(row.question.type) for row in rows]
+        return cls._laid_out(rows, types, [row.markers for row in rows], table)
+
+    @classmethod
+    def of_pieces(cls, pieces: Sequence[Piece], table: Array) -> "Pack":
+        """An embedder's rows have no question, so they have no markers and their `types` mean nothing."""
+        return cls._laid_out(pieces, [0] * len(pieces), [()] * len(pieces), table)
+
+    @classmethod
+    def _laid_out(
+        cls,
+        rows: Sequence[TokenRow | Piece],
+        row_types: list[int],
+        row_markers: Sequence[Sequence[int]],
+        table: Array,
+    ) -> "Pack":
         lengths = [len(row.ids) for row in rows]
         *starts, total = bounds = [0, *accumulate(lengths)]
         ids = np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32, total)
@@ -39,10 +65,10 @@ class Pack:
             raise CheckpointError(
                 f"The tokenizer gave id {distinct[-1]}, but the encoder's vocab_size is {len(table)}."
             )
-        by_row = np.array([starts, bounds[1:], [TYPES.index(row.question.type) for row in rows]], np.int32)
+        by_row = np.array([starts, bounds[1:], row_types], np.int32)
         first, last, types = by_row.repeat(lengths, axis=1)
-        markers = [start + marker for start, row in zip(starts, rows, strict=True) for marker in row.markers]
-        reads, counts = np.array(starts + markers, np.int32), [len(row.markers) for row in rows]
+        markers = [start + marker for start, row in zip(starts, row_markers, strict=True) for marker in row]
+        reads, counts = np.array(starts + markers, np.int32), list(map(len, row_markers))
         return cls(as_floats(table[distinct]), distinct.searchsorted(ids), first, last, types, reads, counts)
 
     def by_row(self, at_markers: Iterable[float]) -> list[tuple[float, ...]]:
@@ -80,7 +106,7 @@ def bucket(length: int) -> int:
     return round_up(length, step)
 
 
-def split(rows: Sequence[TokenRow], max_rows: int, max_tokens: int) -> Iterator[Sequence[TokenRow]]:
+def split(rows: Sequence[Row], max_rows: int, max_tokens: int) -> Iterator[Sequence[Row]]:
     """Cut the rows into consecutive runs within both limits. A longer row is a run of its own."""
     start = tokens = 0
     for index, row in enumerate(rows):

@@ -18,14 +18,14 @@ _VISIBLE = re.compile(r"\S")
 
 
 class Tokenizer:
-    def __init__(self, folder: Path) -> None:
-        path = folder / "tokenizer/tokenizer.json"
+    def __init__(self, folder: Path, subfolder: str = "tokenizer") -> None:
+        path = folder / subfolder / "tokenizer.json"
         try:
             self._backend = _open(path)
         except Exception as error:  # noqa: BLE001 - the 0.x line raises a bare Exception
             raise CheckpointError(f"Cannot read the tokenizer {path}: {error}.") from None
         # The encoder config's token ids are wrong for `multilingual`; these are the ones it was trained with.
-        config = read_json(folder / "tokenizer/tokenizer_config.json")
+        config = read_json(folder / subfolder / "tokenizer_config.json")
         _, self.cls = self._special(config, "cls_token")
         _, self.sep = self._special(config, "sep_token")
         self._mask_text, self.mask = self._special(config, "mask_token")

@@ -8,49 +8,50 @@ import typer
 
 from laya_runtime import engines, hardware
 from laya_runtime.checkpoints import download, hub
-from laya_runtime.checkpoints.catalog import PUBLISHED, STARTER
+from laya_runtime.checkpoints.catalog import EMBEDDERS, PUBLISHED, STARTER
 from laya_tui.terminal import console, options
 from laya_tui.terminal.text import megabytes, printable
 
+_DOWNLOADS = PUBLISHED | EMBEDDERS
+
 
 def models(json: options.Json = False) -> None:
-    """List the checkpoints, which of them are here, and the engine in use."""
+    """List the checkpoints and embedders, which of them are here, and the engine in use."""
     backend = engines.choose()
-    folders = {name: hub.cached(name) for name in (*PUBLISHED, STARTER)}
+    folders = {name: hub.cached(name) for name in (*PUBLISHED, STARTER, *EMBEDDERS)}
     if json:
-        listed = {
-            name: {
-                "cached": bool(folder),
-                "bytes": _size(name, folder),
-                "path": str(folder) if folder else None,
-            }
-            for name, folder in folders.items()
-        }
-        console.print_json({**vars(backend), "models": listed})
+        checkpoints = {name: _entry(name, folders[name]) for name in (*PUBLISHED, STARTER)}
+        embedders = {name: _entry(name, folders[name]) for name in (*EMBEDDERS, STARTER)}
+        console.print_json({**vars(backend), "models": checkpoints, "embedders": embedders})
         return
     for name, folder in folders.items():
         place = str(folder) if folder else f"not here: laya-tui pull {name}"
         if name == STARTER:
             place = "bundled; not Laya's weights"
-        print(f"{name:16}{megabytes(_size(name, folder)):>7}  {printable(place)}")
+        print(f"{name:19}{megabytes(_size(name, folder)):>7}  {printable(place)}")
     print(f"\nEngine: {backend.engine}, {backend.dtype}, on {hardware.describe(backend.device)}")
+
+
+def _entry(name: str, folder: Path | None) -> dict[str, object]:
+    return {"cached": bool(folder), "bytes": _size(name, folder), "path": str(folder) if folder else None}
 
 
 def _size(name: str, folder: Path | None) -> int:
     if folder is None:
-        return PUBLISHED[name].size
-    return sum((folder / file).stat().st_size for file in download.FILES)
+        return _DOWNLOADS[name].size
+    files = download.EMBEDDER_FILES if name in EMBEDDERS else download.FILES
+    return sum((folder / file).stat().st_size for file in files)
 
 
 def pull(
     names: Annotated[
         list[str],
-        typer.Argument(help=f"{', '.join(PUBLISHED)} or a Hub id.", autocompletion=lambda: list(PUBLISHED)),
+        typer.Argument(help=f"{', '.join(_DOWNLOADS)} or a Hub id.", autocompletion=lambda: list(_DOWNLOADS)),
     ],
     subfolder: options.Subfolder = None,
     revision: options.Revision = None,
 ) -> None:
-    """Download checkpoints into the Hugging Face cache, or bring them up to date."""
+    """Download checkpoints and embedders into the Hugging Face cache, or bring them up to date."""
     for name in names:
         folder = hub.cached(name, revision=revision, subfolder=subfolder, only_commits=True)
         if folder is None:

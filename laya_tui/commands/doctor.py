@@ -6,19 +6,19 @@ import textwrap
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib import metadata
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from laya_runtime import hardware
 from laya_runtime.checkpoints import hub
-from laya_runtime.checkpoints.catalog import PUBLISHED, STARTER
+from laya_runtime.checkpoints.catalog import EMBEDDERS, PUBLISHED, STARTER
 from laya_runtime.errors import InferenceError
 from laya_tui.terminal import console, options
 from laya_tui.terminal.text import printable
 
 if TYPE_CHECKING:
-    from laya_runtime.checkup import Comparison
+    from laya_runtime.checkup import Comparison, EmbedderComparison
 
 _PACKAGES = (
     "laya-tui",
@@ -50,11 +50,15 @@ class _Report:
     system: str = field(default_factory=platform.platform)
     versions: dict[str, str] = field(default_factory=dict)
     requests: "list[Comparison]" = field(default_factory=list)
+    embedder: "EmbedderComparison | None" = None
 
 
 def doctor(
     context: typer.Context,
     model: options.Model = None,
+    embedder: Annotated[
+        str | None, typer.Option(help=f"{', '.join(EMBEDDERS)} or {STARTER}.", metavar="NAME")
+    ] = None,
     engine: options.Engine = None,
     dtype: options.Dtype = None,
     device: options.Device = None,
@@ -69,12 +73,14 @@ def doctor(
 
     It prints agreement, latency, versions and hardware, ready for a bug report, and exits 1 on disagreement.
     Without --model it checks a published checkpoint if one is downloaded, and otherwise the starter.
+    It picks an embedder to check in the same way.
     """
     report = _Report(model or next(filter(hub.cached, PUBLISHED), STARTER), versions=_versions())
+    embedder = embedder or next(filter(hub.cached, EMBEDDERS), STARTER)
     if sys.stderr.isatty():
         console.say(f"Checking {report.model}…")
     try:
-        _examine(report, options.load_options(context.params))
+        _examine(report, embedder, options.load_options(context.params))
     except InferenceError as error:
         report.error = str(error)
     if json:
@@ -85,7 +91,7 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _examine(report: _Report, load_options: dict[str, Any]) -> None:
+def _examine(report: _Report, embedder: str, load_options: dict[str, Any]) -> None:
     from laya_runtime import checkup, load
 
     agent = load(report.model, **load_options)
@@ -96,7 +102,9 @@ def _examine(report: _Report, load_options: dict[str, Any]) -> None:
     for comparison in checkup.compare(agent):
         report.requests.append(comparison)
     report.largest_difference = max(each.largest_difference for each in report.requests)
-    report.ok = report.largest_difference <= report.tolerance
+    report.embedder = checkup.compare_embedder(embedder, load_options)
+    vectors_agree = report.embedder.smallest_cosine >= report.embedder.least_allowed
+    report.ok = vectors_agree and report.largest_difference <= report.tolerance
 
 
 def _versions() -> dict[str, str]:
@@ -112,6 +120,7 @@ def _facts(report: _Report) -> list[str]:
     facts = {
         "model": f"{STARTER} (not Laya's weights)" if report.model == STARTER else report.model,
         "engine": f"{engine}, with 8-bit weights" if report.quantize else engine,
+        "embedder": _embedder_fact(report.embedder),
         "reference": "onnx, float32, on the cpu, one question at a time",
         "hardware": report.hardware,
         "system": report.system,
@@ -123,6 +132,12 @@ def _facts(report: _Report) -> list[str]:
         )
         for name, fact in facts.items()
     ]
+
+
+def _embedder_fact(found: "EmbedderComparison | None") -> str:
+    if found is None:
+        return "was not checked"
+    return f"{found.name} on {found.engine}, cosine {found.smallest_cosine:.5f} with the reference"
 
 
 def _table(report: _Report) -> list[str]:
@@ -142,7 +157,7 @@ def _verdict(report: _Report) -> str:
     found = f"probabilities differ by up to {report.largest_difference:.4f}"
     if report.ok:
         return f"OK: {found}, and rounding allows {report.tolerance}."
-    return (
-        f"FAILED: {found}, but rounding allows only {report.tolerance}.\n"
-        "Use --device cpu for now, and please report this output as a bug."
-    )
+    fault = f"{found}, but rounding allows only {report.tolerance}"
+    if report.embedder and report.embedder.smallest_cosine < report.embedder.least_allowed:
+        fault = f"the embedder's cosine with the reference is below {report.embedder.least_allowed}"
+    return f"FAILED: {fault}.\nUse --device cpu for now, and please report this output as a bug."

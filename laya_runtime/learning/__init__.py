@@ -1,0 +1,1 @@
+"""Learn a question from labelled rows: embed them, fit a learner, and blend it with the asked answer."""
