@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Self
 
 from laya_runtime import long_states
@@ -102,7 +103,8 @@ class Agent(LocalBackend):
         """Read a long state in overlapping runs of `window` tokens, as the official package does."""
         if aggregate != "auto":
             raise InputError(f"aggregate must be 'auto', not {aggregate!r}.")
-        return long_states.predict_long(self, state, questions, window, stride, batch_size)
+        predict_batch = partial(self.predict_batch, questions=questions, batch_size=batch_size)
+        return long_states.predict_long(self, predict_batch, state, questions, window, stride)
 
 
 load = Agent

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from laya_runtime.backends.backend import Reading, Reply, Served
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_label
-from laya_runtime.policy import PLACES, Policy
+from laya_runtime.kinds import PLACES, expected_level
+from laya_runtime.policy import Policy
 
 if TYPE_CHECKING:
     from laya_runtime.checkpoints.config import Temperature
+    from laya_runtime.kinds import Question
     from laya_runtime.methods.rounds import Merged, Window
-    from laya_runtime.questions import Question
     from laya_runtime.tokens.prompt import TokenRow
 
 Result: TypeAlias = dict[str, Any]
@@ -62,7 +62,7 @@ class Answer(NamedTuple):
         """All that can be said of a bare answer."""
         if self.refusal:
             return f"No answer: {self.refusal}."
-        label = option_label(self.question, self.winner)
+        label = self.question.answer_label(self.winner)
         return f"The server answered {label}, and gave no probabilities."
 
     @property
@@ -76,7 +76,7 @@ class Answer(NamedTuple):
     @property
     def level(self) -> float:
         """A score's expected level; for a noul, P(true)."""
-        return sum(level * p for level, p in enumerate(self.probabilities))
+        return expected_level(self.probabilities)
 
     @property
     def temperature(self) -> Temperature:
@@ -85,7 +85,7 @@ class Answer(NamedTuple):
     @property
     def escalate(self) -> bool | None:
         """None without a threshold."""
-        if self.policy.threshold is not None and self.is_bare:
+        if self.policy.may_escalate and self.is_bare:
             return True
         return self.policy.escalates(self.top, self.reading.state_cut)
 
@@ -123,28 +123,19 @@ class Answer(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         if self.is_bare:
             return self._bare_json()
-        question, values, top = self.question, self.probabilities, self.top
-        by_label = {
-            option.label: round(p, PLACES) for option, p in zip(question.options, values, strict=True)
-        }
-        fields: dict[str, Any] = {"type": question.type}
-        if question.type == "choice":
-            fields["choice"] = question.options[values.index(top)].label
-            fields["probabilities"] = by_label
-        elif question.type == "score":
-            fields["score"] = round(self.level, PLACES)
-            fields["legend"] = {option.label: option.description for option in question.options}
-            fields["probabilities"] = by_label
-        else:
-            fields["noul"] = by_label["true"]
-        fields["confidence"] = round(top if question.type == "noul" else max(0.0, 1 - spread(values)), PLACES)
-        fields["answer_confidence"] = round(top, PLACES)
+        fields: dict[str, Any] = {"type": self.question.type}
+        fields |= self.question.answer_fields(self.probabilities)
+        if "confidence" not in fields:
+            fields["confidence"] = round(max(0.0, 1 - spread(self.probabilities)), PLACES)
+        fields["answer_confidence"] = round(self.top, PLACES)
         if self.merged.deciding.act_probability is not None:
             fields["action"] = {"act_probability": round(self.merged.deciding.act_probability, PLACES)}
         if self.merged.window:
             fields["window"] = self.merged.window.as_json()
-        if self.policy.threshold is not None:
+        if self.policy.may_escalate:
             fields["escalate"] = self.escalate
+        if self.policy.fitted_on:
+            fields["fitted_on"] = list(self.policy.fitted_on)
         return fields
 
     def _bare_json(self) -> dict[str, Any]:
@@ -156,7 +147,7 @@ class Answer(NamedTuple):
             fields = {"type": "score", "score": levels[0] if len(levels) == 1 else self.winner}
         else:
             fields = {"type": "choice", "choice": self.question.options[self.winner].label}
-        return fields if self.policy.threshold is None else fields | {"escalate": self.escalate}
+        return fields | {"escalate": self.escalate} if self.policy.may_escalate else fields
 
 
 def spread(probabilities: Sequence[float]) -> float:

@@ -5,9 +5,10 @@ from itertools import islice
 
 from laya_runtime.answer import Answer
 from laya_runtime.backends.backend import Backend, Handling, Request
+from laya_runtime.kinds import Question
 from laya_runtime.methods.combining import as_shown, way_to_ask
 from laya_runtime.methods.rounds import run, together
-from laya_runtime.questions import Question, State
+from laya_runtime.questions import State
 from laya_runtime.specification.settings import Settings
 
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import Label
 from laya_runtime.methods.tournament import groups_of
-from laya_runtime.questions import Label, Questions, State, parse_questions
+from laya_runtime.questions import Questions, State, parse_questions
 
 
 def predict_tournament(

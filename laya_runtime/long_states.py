@@ -1,27 +1,24 @@
 """The official package's `predict_long`. Unlike the `windows` method, it cuts between any two tokens."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from laya_runtime.answer import Result
 from laya_runtime.backends.backend import Budgets
+from laya_runtime.backends.local import LocalBackend
 from laya_runtime.errors import InputError
 from laya_runtime.methods.windows import strongest
 from laya_runtime.questions import Questions, State, parse_questions, state_text
 
-if TYPE_CHECKING:
-    from laya_runtime.agent import Agent
-
 
 def predict_long(
-    agent: Agent,
+    agent: LocalBackend,
+    predict_batch: Callable[[Sequence[State]], list[Result]],
     state: State,
     questions: Questions,
     window: int | None,
     stride: int | None,
-    batch_size: int | None,
 ) -> Result:
     window, stride = (value if value and value > 0 else None for value in (window, stride))
     config, tokenizer = agent.prompter.config, agent.prompter.tokenizer
@@ -36,17 +33,17 @@ def predict_long(
 
     tokens = tokenizer.encode(state_text(state))
     if len(tokens) <= (size if window else room):
-        whole = agent.predict(state, questions)
+        (whole,) = predict_batch([state])
         whole["usage"]["windows"] = 1
         return whole
 
     starts = range(0, len(tokens) - size + step, step)
     texts = [tokenizer.decode(tokens[start : start + size]) for start in starts]
-    results = agent.predict_batch(texts, questions, batch_size)
+    results = predict_batch(texts)
     answers = {}
     for question in parsed:
         given = [each["answers"][question.id] for each in results]
-        best = strongest(question.type, [_probabilities(answer) for answer in given])
+        best = strongest(question, [_probabilities(answer) for answer in given])
         span = {"token_start": starts[best], "token_end": min(starts[best] + size, len(tokens))}
         answers[question.id] = given[best] | {"window": {"index": best, **span, "count": len(starts)}}
     return results[0] | {"answers": answers, "usage": _total_usage(results)}

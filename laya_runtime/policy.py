@@ -9,17 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from laya_runtime.checkpoints.config import OPTION_RANGES, Temperature, option_range
 from laya_runtime.errors import InputError
-from laya_runtime.questions import TYPES
+from laya_runtime.kinds import PLACES, TYPES
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from laya_runtime.answer import Result
-
 MinConfidence: TypeAlias = float | Mapping[str, float] | None
-PLACES = 4
-"""Results are rounded to this many decimals, and a threshold meets the rounded probability."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,12 @@ class Policy:
     temperature: float | None = None
     """This takes the place of the backend's own."""
     threshold: float | None = None
+    fitted_on: tuple[str, ...] = ()
+    """The checkpoints that the question was fitted on, if a different one answers. It then escalates."""
+
+    @property
+    def may_escalate(self) -> bool:
+        return self.threshold is not None or bool(self.fitted_on)
 
     def temperature_in_use(self, own: Temperature) -> Temperature:
         return own if self.temperature is None else Temperature(self.temperature, self.temperature)
@@ -56,13 +58,16 @@ class Policy:
 
     def escalates(self, top: float, state_cut: bool | None) -> bool | None:
         """None without a threshold. An answer to a state that was cut is never one to act on."""
+        if self.fitted_on:
+            return True
         if self.threshold is None:
             return None
         return round(top, PLACES) < self.threshold or bool(state_cut)
 
     def escalates_many(self, top: NDArray[np.float64], state_cut: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """`escalates` for many answers at once, under a policy that has a threshold."""
-        return (top.round(PLACES) < (self.threshold or 0.0)) | state_cut
+        """`escalates` for many answers at once. Without a threshold, none escalates."""
+        is_doubtful = (top.round(PLACES) < (self.threshold or 0.0)) | state_cut
+        return (is_doubtful & (self.threshold is not None)) | bool(self.fitted_on)
 
 
 def softmax(logits: Sequence[float], temperature: float = 1.0) -> list[float]:
@@ -86,7 +91,7 @@ def confidence_gate(min_confidence: MinConfidence) -> dict[str, float] | None:
     return {kind: float(value) for kind, value in gate.items()}
 
 
-def mark_abstentions(result: Result, gate: Mapping[str, float]) -> None:
+def mark_abstentions(result: dict[str, Any], gate: Mapping[str, float]) -> None:
     """Add the official package's marks, which look at the probability alone and not at a cut."""
     answer: dict[str, Any]
     for answer in result["answers"].values():

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 if TYPE_CHECKING:
     from laya_runtime.backends.memory import OutputMemory
     from laya_runtime.checkpoints.config import Temperature
-    from laya_runtime.questions import Question, State
+    from laya_runtime.kinds import Question
+    from laya_runtime.questions import State
     from laya_runtime.tokens.prompt import Prompter, TokenRow
 
 
@@ -76,6 +77,8 @@ class Meter:
 
     prepare_ms: float = 0.0
     forward_ms: float = 0.0
+    total_ms: float = 0.0
+    """All the time spent asking, without routing or loading a checkpoint."""
     computed: int = 0
     """The passes that were run, as opposed to remembered."""
 

@@ -20,7 +20,8 @@ from laya_runtime.checkpoints.config import read_config
 from laya_runtime.checkpoints.weights import EMBEDDINGS, read_weights
 from laya_runtime.engines import network
 from laya_runtime.errors import InferenceError, InputError
-from laya_runtime.questions import Question, State, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State, state_text
 from laya_runtime.tokens.packing import Pack, split
 from laya_runtime.tokens.prompt import CACHED_PREFIXES, Prompter, TokenRow
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from laya_runtime.errors import CheckpointError
-from laya_runtime.questions import TYPES, QuestionType
+from laya_runtime.kinds import TYPES, QuestionType
 
 TEMPERATURE_RANGE = (0.5, 5.0)
 OPTION_RANGES = ("2", "3-5", "6-10", "11+")

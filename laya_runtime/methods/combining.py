@@ -4,6 +4,7 @@ from functools import partial
 
 from laya_runtime.backends.backend import Backend, Budgets
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import Question
 from laya_runtime.methods.method import Method
 from laya_runtime.methods.orders import in_orders
 from laya_runtime.methods.rounds import Way, Window, one_pass
@@ -11,7 +12,7 @@ from laya_runtime.methods.spelling import in_words
 from laya_runtime.methods.splitting import split_state
 from laya_runtime.methods.tournament import among, groups_of, in_tournament
 from laya_runtime.methods.windows import in_windows
-from laya_runtime.questions import Question, State
+from laya_runtime.questions import State
 
 LEAST_ROOM = 16
 

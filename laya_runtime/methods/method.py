@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_index
-from laya_runtime.questions import MAX_OPTIONS, Question
+from laya_runtime.kinds import Question
+from laya_runtime.questions import MAX_OPTIONS
 
 MAX_ORDERS = 32
 MAX_BIAS = 100
@@ -43,7 +43,7 @@ class Method:
             return None
         values = [0.0] * len(question.options)
         for label, bias in self.bias.items():
-            if (index := option_index(question, label)) is None:
+            if (index := question.index_of(label)) is None:
                 raise InputError(
                     f"Question {question.id!r}: its `bias` names {label!r}, which is not one of its options."
                 )

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 
 _JOINERS = re.compile(r"_+|(?<=[^\W\d])[-./](?=[^\W\d])")
 _HUMPS = re.compile(r"(?<=[a-z0-9][a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z][a-z])")

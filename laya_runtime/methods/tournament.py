@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from laya_runtime.backends.backend import Reply, Request
+from laya_runtime.kinds import Question
 from laya_runtime.methods.rounds import Merged, Rounds, Way, all_passes, together
-from laya_runtime.questions import Question
 
 T = TypeVar("T")
 

@@ -4,24 +4,25 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from laya_runtime.backends.backend import Request
+from laya_runtime.kinds import PLACES, Question
 from laya_runtime.methods.rounds import Merged, Rounds, Way, Window, all_passes, together
-from laya_runtime.policy import PLACES, Policy
-from laya_runtime.questions import QuestionType, State
+from laya_runtime.policy import Policy
+from laya_runtime.questions import State
 
 _FEWEST_ALIKE = 3  # windows overlap by half, so one passage can be in two
 _SURE = 0.9
 
 
-def strongest(type: QuestionType, probabilities: Sequence[Sequence[float]]) -> int:
+def strongest(question: Question, probabilities: Sequence[Sequence[float]]) -> int:
     """A noul holds if it holds anywhere, so the most true window is strongest. Otherwise the surest is.
 
     An average would let the many windows that say nothing outvote the one that matters.
     """
-    evidence = [round(values[1] if type == "noul" else max(values), PLACES) for values in probabilities]
+    evidence = [round(question.strength(values), PLACES) for values in probabilities]
     return evidence.index(max(evidence))
 
 
-def deciding_index(type: QuestionType, probabilities: Sequence[list[float]]) -> int:
+def deciding_index(question: Question, probabilities: Sequence[list[float]]) -> int:
     """The strongest window, unless most give the same answer and another is sure of a different one.
 
     Small talk is "other" more surely than a request is anything, so the surest window would bury the request.
@@ -29,10 +30,10 @@ def deciding_index(type: QuestionType, probabilities: Sequence[list[float]]) -> 
     winners = [values.index(max(values)) for values in probabilities]
     ((usual, alike),) = Counter(winners).most_common(1)
     candidates = list(range(len(winners)))
-    if type != "noul" and alike >= _FEWEST_ALIKE and alike > len(winners) / 2:
+    if question.type != "noul" and alike >= _FEWEST_ALIKE and alike > len(winners) / 2:
         standing_out = [n for n in candidates if winners[n] != usual and max(probabilities[n]) >= _SURE]
         candidates = standing_out or candidates
-    return candidates[strongest(type, [probabilities[n] for n in candidates])]
+    return candidates[strongest(question, [probabilities[n] for n in candidates])]
 
 
 def in_windows(split: Callable[[State], list[Window]], way: Way, request: Request) -> Rounds[Merged]:
@@ -45,5 +46,5 @@ def in_windows(split: Callable[[State], list[Window]], way: Way, request: Reques
         ]
     )
     probabilities = [Policy().probabilities(each.logits, each.deciding.temperature) for each in results]
-    best = deciding_index(question.type, probabilities)
+    best = deciding_index(question, probabilities)
     return results[best]._replace(passes=all_passes(results), window=windows[best])

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,10 +18,11 @@ from laya_runtime.asking import ask
 from laya_runtime.backends.backend import Backend, Handling, Meter
 from laya_runtime.backends.http.remote import Remote
 from laya_runtime.backends.memory import OutputMemory
-from laya_runtime.policy import Policy
-from laya_runtime.questions import Question, State
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.router import Router
+from laya_runtime.specification.fitted import foreign_note
 from laya_runtime.specification.settings import Settings
 
 BATCH_STATES = 128
@@ -97,20 +99,26 @@ class Dispatcher:
         backend, memory = self.backend(model), None
         if self.remote is None or self.remembers_a_server:
             memory = self._memories.setdefault(backend, OutputMemory())
-        answered = ask(
-            backend, states, questions, settings, Handling(memory=memory, pause=pause, meter=meter)
-        )
+        started, handling = time.perf_counter(), Handling(memory=memory, pause=pause, meter=meter)
+        answered = ask(backend, states, questions, settings, handling)
+        if meter:
+            meter.total_ms += 1e3 * (time.perf_counter() - started)
         if self.remote is None:
             return answered
         return [[_under_own_name(answer, settings) for answer in answers] for answers in answered]
 
     def outcome(self, decision: RouteDecision, model: str, answers: Sequence[Answer]) -> Outcome:
         """What `model` was asked about one state, with the bare answers set apart."""
+        if self.remote and answers:
+            model = answers[0].served[0].model
+        for answer in answers:
+            if answer.policy.fitted_on:
+                warnings.warn(foreign_note(answer.id, answer.policy.fitted_on, model), stacklevel=2)
         if self.remote is None:
             return Outcome(decision, model, answers)
         return Outcome(
             decision,
-            answers[0].served[0].model if answers else model,
+            model,
             [answer for answer in answers if not answer.is_bare],
             bare=[answer for answer in answers if answer.is_bare],
             remote=self.remote,
@@ -124,6 +132,7 @@ class Dispatcher:
         pause: Callable[[], None] | None = None,
         *,
         all_ids: Iterable[Any] | None = None,
+        meter: Meter | None = None,
     ) -> list[Outcome]:
         """When only some of a file's questions are asked, give `all_ids`: a workflow is known by its ids."""
         ids = [question.id for question in questions] if all_ids is None else list(all_ids)
@@ -136,7 +145,9 @@ class Dispatcher:
 
         found = {}
         for model, indices in by_model.items():
-            answered = self.ask(model, settings, [states[index] for index in indices], questions, pause)
+            answered = self.ask(
+                model, settings, [states[index] for index in indices], questions, pause, meter
+            )
             for index, answers in zip(indices, answered, strict=True):
                 found[index] = self.outcome(decisions[index], model, answers)
         return [found[index] for index in range(len(states))]
@@ -146,7 +157,7 @@ def _under_own_name(answer: Answer, settings: Settings) -> Answer:
     """A file's temperatures go by the model that answered. A bias has nothing to weigh in a bare answer."""
     policy = settings.policy(answer.question, answer.served[0].model)
     if answer.is_bare:
-        policy = Policy(threshold=policy.threshold)
+        policy = replace(policy, bias=None, temperature=None)
     return Answer.of(answer.question, answer.merged, policy)
 
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_runtime.questions import MAX_QUESTIONS, Question, parse_question
+from laya_runtime.kinds import Question
+from laya_runtime.questions import FIELDS, MAX_QUESTIONS, parse_question
 from laya_runtime.specification.blocks import split
 from laya_runtime.specification.settings import Settings
 from laya_runtime.specification.syntax import KeyPath, PastLimit, TextError, load, looks_like_json
@@ -71,17 +72,30 @@ def entries_of(questions: Mapping[Any, Any]) -> tuple[Entry, ...]:
     return tuple(_entry(id, raw, 1) for id, raw in questions.items())
 
 
-def with_methods_checked(entries: Iterable[Entry], settings: Settings) -> tuple[Entry, ...]:
-    """A question whose method does not suit it gets that as its error."""
+def under_settings(entries: Iterable[Entry], settings: Settings) -> tuple[Entry, ...]:
+    """Give each question its aliases. One that its aliases or its method do not suit gets an error."""
     checked = []
     for entry in entries:
         try:
-            if entry.question:
-                settings.method(entry.question).check(entry.question)
-            checked.append(entry)
+            question = entry.question and _with_aliases(entry.question, settings)
+            if question:
+                settings.method(question).check(question)
+            checked.append(replace(entry, question=question))
         except InputError as error:
             checked.append(replace(entry, question=None, error=str(error)))
     return tuple(checked)
+
+
+def _with_aliases(question: Question, settings: Settings) -> Question:
+    aliases = settings.aliases.get(str(question.id))
+    if not aliases:
+        return question
+    if taken := [alias for alias in aliases if alias in question.names]:
+        raise InputError(
+            f"Question {question.id!r}: {taken[0]!r} is one of its options, and so cannot be an alias too. "
+            "Remove it from `aliases`."
+        )
+    return replace(question, aliases=aliases)
 
 
 def raw_questions(entries: Sequence[Entry]) -> dict[str, Any]:
@@ -97,12 +111,17 @@ def checked_questions(entries: Sequence[Entry], settings: Settings) -> list[Ques
     ids = {str(id) for id in raw_questions(entries)}
     if not ids:
         raise InputError("There are no questions.")
-    for entry in with_methods_checked(entries, settings):
+    entries = under_settings(entries, settings)
+    for entry in entries:
         if entry.error:
             raise InputError(entry.error)
     if strays := [id for id in settings.methods if id not in ids]:
         raise InputError(f"`methods` names {strays[0]!r}, and no question has that id.")
     return [entry.question for entry in entries if entry.question]
+
+
+def unknown_fields(raw: Any) -> list[Any]:
+    return [key for key in raw if key not in FIELDS] if isinstance(raw, Mapping) else []
 
 
 def _mapping(text: str) -> dict[str, Any]:
@@ -116,6 +135,9 @@ def _mapping(text: str) -> dict[str, Any]:
 
 def _entry(id: str, raw: Any, line: int) -> Entry:
     try:
+        # A request may carry keys that nothing reads, as in the official package. In a file they are slips.
+        if strays := unknown_fields(raw):
+            raise InputError(f"Question {id!r}: unknown key {strays[0]!r}. The keys are {', '.join(FIELDS)}.")
         return Entry(id, raw, line, parse_question(id, raw))
     except InputError as error:
         return Entry(id, raw, line, error=str(error))

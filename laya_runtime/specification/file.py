@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import scalar_text
-from laya_runtime.questions import Question, State
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State
 from laya_runtime.specification import entries
 from laya_runtime.specification.blocks import Block, dedent, split
 from laya_runtime.specification.settings import KEYS, Settings, read_settings, read_state
 from laya_runtime.specification.syntax import KeyPath, TextError, load, looks_like_json, parses
+from laya_runtime.values import scalar_text
 
 _QUESTIONS_KEY = re.compile(r"""(["']?)questions\1 *:( +(~|null|Null|NULL))?( +#.*)?\s*""")
 
@@ -66,7 +67,10 @@ def is_label(path: KeyPath) -> bool:
     if path[:1] == ("questions",):
         return entries.is_label(path[1:])
     is_expected_answer = path[:1] == ("cases",) and path[2:3] == ("expect",)
-    return is_expected_answer or path in {("title",), ("model",), ("task",), ("lang",), ("state",)}
+    is_alias = path[:1] == ("aliases",) and len(path) == 3
+    return (
+        is_expected_answer or is_alias or path in {("title",), ("model",), ("task",), ("lang",), ("state",)}
+    )
 
 
 def questions_block(blocks: Sequence[Block]) -> Block | None:

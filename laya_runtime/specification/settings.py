@@ -6,13 +6,20 @@ from typing import Any, TypeAlias
 
 from laya_runtime.backends.backend import Budgets
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_index, option_label, scalar_text
+from laya_runtime.kinds import Question
 from laya_runtime.methods.method import PLAIN, Method, parse_method
 from laya_runtime.policy import Policy
-from laya_runtime.questions import Question, State
+from laya_runtime.questions import State
 from laya_runtime.specification.data import Source, read_source
+from laya_runtime.specification.fitted import (
+    FittedOn,
+    read_fitted_on,
+    without_foreign_values,
+    write_fitted_on,
+)
+from laya_runtime.values import scalar_text
 
-NEWEST_VERSION = 2
+NEWEST_VERSION = 3
 _OFFICIAL_POLICY = Policy()
 
 OwnTemperature: TypeAlias = float | Mapping[str, float]
@@ -45,6 +52,9 @@ class Settings:
     methods: Mapping[str, Method] = field(default_factory=dict)
     thresholds: Mapping[str, float] = field(default_factory=dict)
     temperatures: Mapping[str, OwnTemperature] = field(default_factory=dict)
+    fitted_on: Mapping[str, FittedOn] = field(default_factory=dict)
+    aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By question id, other labels for its options, each with the option that it means."""
     wordings: Mapping[str, tuple[Wording, ...]] = field(default_factory=dict)
     """For tuning to try. Answering never reads them."""
     cases: tuple[Case, ...] = ()
@@ -62,21 +72,26 @@ class Settings:
         if id not in self.methods and id not in self.temperatures and id not in self.thresholds:
             return _OFFICIAL_POLICY
         own = self.temperatures.get(id)
-        temperature = own.get(model) if isinstance(own, Mapping) else own
-        return Policy(self.method(question).bias_by_option(question), temperature, self.thresholds.get(id))
+        policy = Policy(
+            self.method(question).bias_by_option(question),
+            own.get(model) if isinstance(own, Mapping) else own,
+            self.thresholds.get(id),
+        )
+        return without_foreign_values(policy, self.fitted_on.get(id, {}), model)
 
     def expected_option(self, question: Question, label: str) -> int | None:
         """The option that a case expects. Version 1 counts levels from 0 even on a scale such as 1 to 5."""
-        return option_index(question, label, from_zero=self.version == 1)
+        return question.index_of(label, from_zero=self.version == 1)
 
     def case_label(self, question: Question, index: int) -> str:
         """What a case must say to expect this option."""
-        return option_label(question, index, from_zero=self.version == 1)
+        label = question.stored_label(index)
+        return label if self.expected_option(question, label) == index else str(index)
 
     def as_data(self) -> dict[str, Any]:
         """The keys that are set, as the file holds them, under the lowest version that can."""
         data = {name: key.write(getattr(self, name)) for name, key in KEYS.items() if getattr(self, name)}
-        return {"version": max(self.version, 2 if _newer_keys(data) else 1)} | data
+        return {"version": max(self.version, _version_needed(data)[0])} | data
 
 
 @dataclass(frozen=True)
@@ -95,9 +110,9 @@ def read_settings(data: Mapping[str, Any]) -> Settings:
     stated = _stated_version(data)
     if strays := [name for name in data if name not in known]:
         raise InputError(f"Unknown key {strays[0]!r}. The keys are {', '.join(known)}.")
-    newer = _newer_keys(data)
-    if newer and stated == 1:
-        raise InputError(f"{newer[0]} is new in version 2. Change the file's `version` to 2.")
+    needed, cause = _version_needed(data)
+    if stated and stated < needed:
+        raise InputError(f"{cause} is new in version {needed}. Change the file's `version` to {needed}.")
     values = {}
     for name, key in KEYS.items():
         try:
@@ -105,7 +120,7 @@ def read_settings(data: Mapping[str, Any]) -> Settings:
                 values[name] = key.read(data[name])
         except InputError as error:
             raise InputError(f"`{name}` {error}") from None
-    return Settings(version=stated or (2 if newer else 1), **values)
+    return Settings(version=stated or needed, **values)
 
 
 def read_state(value: Any) -> State:
@@ -119,7 +134,7 @@ def _stated_version(data: Mapping[str, Any]) -> int | None:
         return None
     text = str(data["version"]).strip().removesuffix(".0")
     if not text.isdecimal() or text == "0":
-        raise InputError(f"`version` must be 1 or {NEWEST_VERSION}, not {data['version']!r}.")
+        raise InputError(f"`version` must be from 1 to {NEWEST_VERSION}, not {data['version']!r}.")
     if len(text) > 9 or int(text) > NEWEST_VERSION:
         raise InputError(
             f"Its version is {text}, and this laya-tui reads up to version {NEWEST_VERSION}. Upgrade it."
@@ -127,13 +142,13 @@ def _stated_version(data: Mapping[str, Any]) -> int | None:
     return int(text)
 
 
-def _newer_keys(data: Mapping[str, Any]) -> list[str]:
-    """What the data holds that version 1 cannot."""
-    newer = [f"`{name}`" for name, key in KEYS.items() if key.since > 1 and data.get(name)]
+def _version_needed(data: Mapping[str, Any]) -> tuple[int, str]:
+    """The lowest version that can hold the data, and the part that needs it."""
+    needs = [(key.since, f"`{name}`") for name, key in KEYS.items() if data.get(name)]
     temperatures = data.get("temperatures")
     if isinstance(temperatures, dict) and any(isinstance(each, dict) for each in temperatures.values()):
-        newer.append("A temperature for each checkpoint")
-    return newer
+        needs.append((2, "A temperature for each checkpoint"))
+    return max(needs, key=lambda need: need[0], default=(1, ""))
 
 
 def _checked(wanted: str, is_valid: Callable[[Any], bool]) -> Callable[[Any], Any]:
@@ -178,6 +193,19 @@ def _read_methods(methods: Any) -> dict[str, Method]:
     return parsed
 
 
+def _read_aliases(aliases: Any) -> dict[str, dict[str, str]]:
+    if not _each(aliases, lambda pairs: _each(pairs, _is_label)):
+        raise InputError("must be a mapping of question id to pairs such as {old name: option}.")
+    return {
+        str(id): {scalar_text(alias): scalar_text(label) for alias, label in pairs.items()}
+        for id, pairs in aliases.items()
+    }
+
+
+def _is_label(value: Any) -> bool:
+    return isinstance(value, str | int | float)
+
+
 def _is_wording(wording: Any) -> bool:
     return isinstance(wording, str) or (isinstance(wording, dict) and wording.keys() <= set(WORDING_FIELDS))
 
@@ -192,11 +220,7 @@ def _read_wordings(wordings: Any) -> dict[str, tuple[Wording, ...]]:
 
 
 def _is_case(case: Any) -> bool:
-    return (
-        isinstance(case, dict)
-        and case.keys() == {"state", "expect"}
-        and _each(case["expect"], lambda label: isinstance(label, str | int | float))
-    )
+    return isinstance(case, dict) and case.keys() == {"state", "expect"} and _each(case["expect"], _is_label)
 
 
 def _read_cases(cases: Any) -> tuple[Case, ...]:
@@ -229,6 +253,8 @@ KEYS = {
     "temperatures": _by_id(
         "a number from 0.01 to 100, or to such a number for each checkpoint", _is_temperature
     ),
+    "fitted_on": Key(read_fitted_on, write_fitted_on, since=3),
+    "aliases": Key(_read_aliases, lambda aliases: {id: dict(each) for id, each in aliases.items()}, since=3),
     "wordings": Key(
         _read_wordings, lambda wordings: {id: list(each) for id, each in wordings.items()}, since=2
     ),

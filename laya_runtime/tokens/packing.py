@@ -10,7 +10,7 @@ import numpy as np
 
 from laya_runtime.checkpoints.weights import Array, as_floats
 from laya_runtime.errors import CheckpointError
-from laya_runtime.questions import TYPES
+from laya_runtime.kinds import TYPES
 from laya_runtime.tokens.prompt import TokenRow
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from laya_runtime.checkpoints.config import read_config
 from laya_runtime.errors import InputError
-from laya_runtime.questions import Question, State, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State, state_text
 from laya_runtime.tokens.tokenizer import Tokenizer
 
 OPTION_TOKENS = 48

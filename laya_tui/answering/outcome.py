@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from laya_runtime.answer import Answer
 from laya_runtime.backends.backend import Meter, Timings
 from laya_runtime.errors import InputError, ServerError
-from laya_runtime.questions import Question, State, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State, state_text
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.dispatch import Outcome
 from laya_tui.answering.models import Models

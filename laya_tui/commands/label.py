@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from laya_runtime.errors import InputError
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.specification.data import Source
 from laya_tui.answering.models import Models
 from laya_tui.commands.data import SHOWN_BAD_ROWS

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from laya_runtime.questions import Question, State
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State
 from laya_runtime.routing.dispatch import BATCH_STATES, Outcome
 from laya_tui.datasets.own_questions import Ask, ask_each, own_questions
 from laya_tui.datasets.rows import BadRow, Row

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_index
-from laya_runtime.questions import Question, State
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.syntax import TextError, load_json
 from laya_tui.datasets.json_rows import as_object
@@ -238,7 +238,7 @@ def _may_hold_labels(dataset: Dataset, column: str, questions: Sequence[Question
 def share_of_options(dataset: Dataset, column: str, question: Question) -> float:
     """Of a column's first values, the share that are options of the question."""
     texts = dataset.sample_texts(column)
-    options = {text for text in set(texts) if option_index(question, text) is not None}
+    options = {text for text in set(texts) if question.index_of(text) is not None}
     return sum(text in options for text in texts) / len(texts) if texts else 0.0
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import is_numbered_scale
-from laya_runtime.questions import MAX_OPTIONS, Question, State
+from laya_runtime.kinds import Question, ScoreQuestion
+from laya_runtime.questions import MAX_OPTIONS, State
 from laya_runtime.specification.data import Source
 from laya_tui.datasets.columns import label_candidates, only_label_column
 from laya_tui.datasets.json_rows import as_object
@@ -206,7 +206,7 @@ class _Reader:
         for question in self._questions or ():
             seen, top = self._seen[question.id], str(len(question.options))
             column = self._table.label_columns.get(str(question.id))
-            if is_numbered_scale(question):
+            if isinstance(question, ScoreQuestion) and question.is_numbered:
                 if "0" in seen and top not in seen and seen["0"] is None:
                     raise InputError(
                         f"Column {column!r} seems to count from 0, but the levels of {question.id} are "

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from laya_runtime.errors import InputError
-from laya_runtime.questions import MAX_QUESTIONS, Question, State, parse_questions
+from laya_runtime.kinds import Question
+from laya_runtime.questions import MAX_QUESTIONS, State, parse_questions
 from laya_runtime.routing.dispatch import Outcome
 from laya_tui.datasets.json_rows import as_object
 from laya_tui.datasets.rows import BadRow, Row

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from laya_runtime.labels import option_index, option_label
-from laya_runtime.questions import MAX_OPTIONS, Question, State
+from laya_runtime.kinds import Question
+from laya_runtime.questions import MAX_OPTIONS, State
 from laya_runtime.specification.data import Source
 from laya_tui.datasets.columns import Shape, TextShape, choose_label_columns, choose_shape, state_fields
 from laya_tui.datasets.json_rows import as_object
@@ -75,7 +75,7 @@ class Table:
         """One in the labels file corrects one in the data."""
         id = str(question.id)
         if (saved := self.saved.of(row).get(id)) and saved.label is not None:
-            return Label(saved.label, option_index(question, saved.label), saved.origin)
+            return Label(saved.label, question.index_of(saved.label), saved.origin)
         if id not in self.label_columns:
             return None
         label = self._label_in(row.get(self.label_columns[id]), question)
@@ -98,7 +98,7 @@ class Table:
     def set_labels(self, question: Question, labels: Iterable[tuple[Row, int | None, Origin]]) -> None:
         """Save them at once, in one write that one undo takes back. None takes a saved label away."""
         saved = [
-            (row, Saved(None if option is None else option_label(question, option), origin))
+            (row, Saved(None if option is None else question.answer_label(option), origin))
             for row, option, origin in labels
         ]
         self.saved.save(self.shape.columns, str(question.id), saved)
@@ -154,7 +154,7 @@ def label_in(cell: Any, question: Question, from_zero: bool = False) -> Label | 
     if isinstance(value, list) and len(value) <= 1:
         value = next(iter(value), None)
     text = cell_text(value)
-    return Label(text, option_index(question, text, from_zero=from_zero), "data") if text else None
+    return Label(text, question.index_of(text, from_zero=from_zero), "data") if text else None
 
 
 def _label_of_answer(answer: dict[str, Any]) -> Any:

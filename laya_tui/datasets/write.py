@@ -13,8 +13,7 @@ from typing import IO, Any
 
 from laya_runtime.answer import state_cut
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_label
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.routing.dispatch import Outcome
 from laya_runtime.specification.data import Source
 from laya_tui.datasets.columns import choose_label_columns
@@ -71,7 +70,7 @@ def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
     cells: dict[str, Any] = {"laya.line": row.line, "laya.model": outcome.model, "laya.cut": cut}
     for answer in outcome.answers:
         cells |= {
-            f"{answer.id}.answer": option_label(answer.question, answer.winner),
+            f"{answer.id}.answer": answer.question.answer_label(answer.winner),
             f"{answer.id}.confidence": round(answer.top, 4),
             f"{answer.id}.score": round(answer.level, 4),
             f"{answer.id}.escalate": answer.escalate,
@@ -81,7 +80,7 @@ def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
         if answer.refusal:
             cells["laya.error"] = f"no answer to {answer.id}: {answer.refusal}"
         else:
-            cells[f"{answer.id}.answer"] = option_label(answer.question, answer.winner)
+            cells[f"{answer.id}.answer"] = answer.question.answer_label(answer.winner)
             cells[f"{answer.id}.score"] = answer.as_json().get("score")
     return cells
 

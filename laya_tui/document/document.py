@@ -1,18 +1,22 @@
 """Everything a workbench file holds. State and questions stay text, so half-written ones are kept too."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from laya_runtime.labels import is_numbered_scale
+from laya_runtime.kinds import Question, ScoreQuestion
 from laya_runtime.methods.method import PLAIN
-from laya_runtime.questions import Question, State
+from laya_runtime.questions import State
 from laya_runtime.specification import entries
 from laya_runtime.specification.entries import Entry, is_label
+from laya_runtime.specification.fitted import FittedValue
 from laya_runtime.specification.settings import Case, Settings
 from laya_tui.document.splicing import rewrite
 from laya_tui.document.state import format_state, parse_state, reads_as_text
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Document(Settings):
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
-        return entries.with_methods_checked(entries.read_entries(self.questions_text), self)
+        return entries.under_settings(entries.read_entries(self.questions_text), self)
 
     @property
     def ids(self) -> list[str]:
@@ -63,17 +67,23 @@ class Document(Settings):
         return self.with_questions({**self.raw_questions, id: raw})
 
     def with_threshold(self, id: str, threshold: float | None) -> Self:
-        thresholds = {**self.thresholds, id: threshold}
-        return replace(
-            self, thresholds={key: value for key, value in thresholds.items() if value is not None}
-        )
+        changed = replace(self, thresholds=_with_entry(self.thresholds, id, threshold))
+        return self if changed == self else changed.with_fitted_on(id, "threshold", ())
 
     def with_method(self, id: str, **changes: Any) -> Self:
         """`changes` are fields of `Method`. A question that is asked plainly has no entry."""
-        methods = {**self.methods, id: replace(self.methods.get(id, PLAIN), **changes)}
-        if methods[id] == PLAIN:
-            del methods[id]
-        return replace(self, methods=methods)
+        before = self.methods.get(id, PLAIN)
+        method = replace(before, **changes)
+        changed = replace(self, methods=_with_entry(self.methods, id, None if method == PLAIN else method))
+        return changed if method.bias == before.bias else changed.with_fitted_on(id, "bias", ())
+
+    def with_fitted_on(self, id: str, value: FittedValue, models: Iterable[str]) -> Self:
+        """Record the checkpoints that a value was fitted on. With none, it counts as typed by a person."""
+        fitted = _with_entry(self.fitted_on.get(id, {}), value, tuple(models) or None)
+        return replace(self, fitted_on=_with_entry(self.fitted_on, id, fitted or None))
+
+    def with_aliases(self, id: str, aliases: Mapping[str, str]) -> Self:
+        return replace(self, aliases=_with_entry(self.aliases, id, aliases or None))
 
     def at_version(self, version: int) -> Self:
         """The same document, with its cases written as that version of the format reads them."""
@@ -84,7 +94,7 @@ class Document(Settings):
         scales = {
             each.id: each.question
             for each in as_written
-            if each.question and is_numbered_scale(each.question)
+            if each.question and (isinstance(each.question, ScoreQuestion) and each.question.is_numbered)
         }
 
         def relabelled(id: str, label: str) -> str:
@@ -109,6 +119,13 @@ class Document(Settings):
             methods=moved(self.methods),
             thresholds=moved(self.thresholds),
             temperatures=moved(self.temperatures),
+            fitted_on=moved(self.fitted_on),
+            aliases=moved(self.aliases),
             wordings=moved(self.wordings),
             cases=tuple(Case(case.state, moved(case.expect)) for case in self.cases),
         )
+
+
+def _with_entry(mapping: Mapping[_Key, _Value], key: _Key, value: _Value | None) -> dict[_Key, _Value]:
+    """A copy in which the key has this value. None removes the key."""
+    return {name: each for name, each in {**mapping, key: value}.items() if each is not None}

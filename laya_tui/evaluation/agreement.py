@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Any
 
 from laya_runtime.answer import Answer, cost
-from laya_runtime.labels import option_label
-from laya_runtime.policy import PLACES
+from laya_runtime.kinds import PLACES
 from laya_runtime.questions import State, state_text
 from laya_runtime.routing.dispatch import Outcome
 from laya_tui.answering.models import Models
@@ -72,7 +71,7 @@ class Verdict:
 
     @classmethod
     def of(cls, answer: Answer) -> "Verdict":
-        label = None if answer.refusal else option_label(answer.question, answer.winner)
+        label = None if answer.refusal else answer.question.answer_label(answer.winner)
         return cls(label, None if answer.is_bare else round(answer.top, PLACES), answer.escalate)
 
 

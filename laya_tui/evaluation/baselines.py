@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_index, option_label
 from laya_runtime.questions import state_text
 from laya_runtime.text_files import decode
 from laya_tui.datasets.examples import Example, Examples
@@ -89,7 +88,7 @@ def cases_for(old: Document, now: Results) -> Examples:
             if id in own:
                 index = old.expected_option(questions[id], own[id])
             else:
-                index = option_index(questions[id], option_label(now.reports[id].question, case.truth[id]))
+                index = questions[id].index_of(now.reports[id].question.answer_label(case.truth[id]))
             if index is not None:
                 truth[id] = index
         if truth:

@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_label
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_tui.evaluation.metrics import PairedTest, paired_test
 from laya_tui.evaluation.report import Mistake
 from laya_tui.evaluation.results import CASE, Results
@@ -29,7 +28,7 @@ class WrongRow:
 
     @classmethod
     def of(cls, question: Question, mistake: Mistake) -> "WrongRow":
-        expected, answer = (option_label(question, index) for index in (mistake.truth, mistake.answer))
+        expected, answer = (question.answer_label(index) for index in (mistake.truth, mistake.answer))
         return cls(mistake.example.line, mistake.text, expected, answer)
 
 

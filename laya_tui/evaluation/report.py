@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from laya_runtime.questions import Question, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import state_text
 from laya_runtime.specification.settings import Settings
 from laya_runtime.tokens.prompt import TokenRow
 from laya_tui.datasets.examples import Example

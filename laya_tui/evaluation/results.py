@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from laya_runtime.labels import option_label
-from laya_runtime.questions import Question, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import state_text
 from laya_tui.datasets.examples import Example, Examples
 from laya_tui.datasets.fairness import FairShare, fair_share
 from laya_tui.datasets.rows import BadRow
@@ -62,7 +62,7 @@ class Results:
 
     def _digest(self, example: Example, question: Question) -> str:
         """A row with another label is another row, but a case stays itself whatever it expects."""
-        label = "" if self.unit == CASE else option_label(question, example.truth[str(question.id)])
+        label = "" if self.unit == CASE else question.answer_label(example.truth[str(question.id)])
         named = f"{label}\n{state_text(example.state)}"
         return hashlib.sha256(named.encode(errors="surrogatepass")).hexdigest()[:16]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from laya_runtime.answer import Answer
 from laya_runtime.errors import ServerError
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.routing.dispatch import BATCH_STATES
 from laya_runtime.tokens.prompt import TokenRow
 from laya_tui.answering.models import Models

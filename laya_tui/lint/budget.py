@@ -7,8 +7,9 @@ from dataclasses import replace
 from itertools import accumulate
 
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import Question
 from laya_runtime.methods.combining import LEAST_ROOM, first_round
-from laya_runtime.questions import Question, state_text
+from laya_runtime.questions import state_text
 from laya_runtime.tokens.prompt import INSTRUCTION_RESERVE, OPTION_TOKENS, Prompter, TokenRow
 from laya_tui.document.document import Document
 from laya_tui.lint.findings import Finding, Fix, method_fix

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_index
-from laya_runtime.questions import Question, parse_question
-from laya_runtime.specification.entries import Entry
+from laya_runtime.kinds import Question
+from laya_runtime.questions import FIELDS, parse_question
+from laya_runtime.specification.entries import Entry, unknown_fields
 from laya_runtime.specification.syntax import TextError
 from laya_tui.document.document import Document
 from laya_tui.lint.findings import Finding, Fix, method_fix
@@ -20,14 +21,13 @@ _MEANT = {
     **dict.fromkeys(("enum", "class", "category", "select", "choices", "choice"), "choice"),
     **dict.fromkeys(("scale", "rating", "level", "score"), "score"),
 }
-_FIELDS = ("type", "instructions", "criteria", "labels", "option_order")
 
 
 def named_fields(question: Question) -> list[str]:
     return re.findall(r"`([A-Za-z_]\w*)[\w.]*`", question.instructions)
 
 
-def _edit(label: str, entry: Entry, **fields: Any) -> Fix:
+def _edit(label: str, entry: Entry, /, **fields: Any) -> Fix:
     """A fix that sets fields of one question; None removes one."""
     raw = {key: value for key, value in {**entry.raw, **fields}.items() if value is not None}
     return Fix(label, lambda document: document.with_question(entry.id, raw))
@@ -40,6 +40,8 @@ def wording_findings(document: Document, family: str | None) -> Iterator[Finding
         message = without_id(entry.error, entry.id)
         if entry.question:
             yield from _wording(entry, entry.question, family)
+        elif unknown_fields(entry.raw):
+            yield Finding("error", "unknown-field", entry.id, message, _repair(entry))
         elif fix := _suit_method(entry, document):
             yield Finding("error", "unsuitable-method", entry.id, message, fix)
         else:
@@ -61,7 +63,7 @@ def _suit_method(entry: Entry, document: Document) -> Fix | None:
     unsuited = [name for name in ("tournament", "spelling") if getattr(method, name)]
     if unsuited and question.type != "choice":
         return method_fix(f"remove its {' and '.join(unsuited)}", [entry.id], **dict.fromkeys(unsuited))
-    kept = {label: bias for label, bias in method.bias.items() if option_index(question, label) is not None}
+    kept = {label: bias for label, bias in method.bias.items() if question.index_of(label) is not None}
     if len(kept) == len(method.bias):
         return None
     return method_fix("remove the bias of options that it lacks", [entry.id], bias=kept)
@@ -70,6 +72,13 @@ def _suit_method(entry: Entry, document: Document) -> Fix | None:
 def _repair(entry: Entry) -> Fix | None:
     if not isinstance(entry.raw, dict):
         return None
+    if strays := unknown_fields(entry.raw):
+        unused = [name for name in FIELDS if name not in entry.raw]
+        for meant_field in get_close_matches(str(strays[0]), unused, n=1):
+            return _edit(
+                f"rename it {meant_field}", entry, **{strays[0]: None, meant_field: entry.raw[strays[0]]}
+            )
+        return _edit(f"remove {strays[0]}", entry, **{strays[0]: None})
     type, criteria = entry.raw.get("type"), entry.raw.get("criteria")
     meant = _MEANT.get(str(type).lower())
     if meant and meant != type:
@@ -94,10 +103,6 @@ def _wording(entry: Entry, question: Question, family: str | None) -> Iterator[F
 
     described = any(option.description for option in question.options)
     labels = [str(option.label).lower() for option in question.options]
-    if strays := [key for key in entry.raw if key not in _FIELDS]:
-        yield warning(
-            "unknown-field", f"The model never reads {strays[0]!r}. The fields are {', '.join(_FIELDS)}."
-        )
     if len(labels) == 1:
         yield warning("one-option", "With one option the answer is always that one, at 1.00.")
     if (
@@ -188,6 +193,7 @@ def reference_findings(document: Document) -> Iterator[Finding]:
         *document.methods,
         *document.thresholds,
         *document.temperatures,
+        *document.aliases,
         *(id for case in document.cases for id in case.expect),
     ]
     for id in dict.fromkeys(used):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from laya_runtime.answer import Answer
-from laya_runtime.questions import Question, parse_question
+from laya_runtime.kinds import Question
+from laya_runtime.questions import parse_question
 from laya_tui.answering.outcome import Asker
 
 MAX_ROTATIONS = 5

@@ -8,9 +8,8 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from laya_runtime.answer import Answer, spread
-from laya_runtime.labels import is_numbered_scale
+from laya_runtime.kinds import Question, ScoreQuestion
 from laya_runtime.methods.method import PLAIN, Method
-from laya_runtime.questions import Question
 from laya_tui.render.methods import deciding_window, method_words
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import bar, fit, printable
@@ -37,19 +36,11 @@ class Extras:
     unfolded: bool = False
 
 
-def option_name(question: Question, index: int) -> str:
-    """A level of a scale such as 1 to 5 goes by that number alone, as it does in the data."""
-    option = question.options[index]
-    if question.type != "score":
-        return str(option.label)
-    return option.description if is_numbered_scale(question) else f"{option.label} {option.description}"
-
-
 def headline(answer: Answer) -> tuple[str, float]:
     """The name and number that stand for an answer. For a noul the number is always P(true)."""
     if answer.question.type == "noul":
         return "P(true)", answer.level
-    return option_name(answer.question, answer.winner), answer.top
+    return answer.question.display_name(answer.winner), answer.top
 
 
 def shown_options(answer: Answer, *, unfolded: bool = False) -> list[int]:
@@ -65,7 +56,7 @@ def shown_options(answer: Answer, *, unfolded: bool = False) -> list[int]:
 
 def label_width(questions: Sequence[Question], width: int) -> int:
     """Labels and bars share the width equally, but where it is short the labels come first."""
-    names = (option_name(question, n)[:80] for question in questions for n in range(len(question.options)))
+    names = (question.display_name(n)[:80] for question in questions for n in range(len(question.options)))
     longest = max((cell_len(printable(name)) for name in names), default=0)
     half = (width - _NUMBER_CELLS) // 2
     beside_a_short_bar = min(width - _NUMBER_CELLS - _CHANGE_CELLS - _SHORT_BAR, _LONG_LABEL)
@@ -113,7 +104,7 @@ def _option_line(
 ) -> Text:
     wins, value = index == answer.winner, answer.probabilities[index]
     is_noul = answer.question.type == "noul"
-    name = "P(true)" if is_noul else option_name(answer.question, index)
+    name = "P(true)" if is_noul else answer.question.display_name(index)
     length = extras.lengths[index] if extras.lengths else value
     line = Text.assemble(
         ("▸ " if wins and not is_noul else "  ", palette.accent),
@@ -147,7 +138,11 @@ def _scale(answer: Answer, labels: int, cells: int, palette: Palette) -> Text:
     ticks = {round(level / last * (cells - 1)) for level in range(last + 1)}
     axis = "├" + "".join("┼" if cell in ticks else "─" for cell in range(1, cells - 1)) + "┤"
     at = round(answer.level / last * (cells - 1))
-    name = "score from 0" if is_numbered_scale(answer.question) else "expected"
+    name = (
+        "score from 0"
+        if (isinstance(answer.question, ScoreQuestion) and answer.question.is_numbered)
+        else "expected"
+    )
     return Text.assemble(
         (f"  {fit(name, labels)} {axis[:at]}", palette.muted),
         ("●", palette.accent),
@@ -157,7 +152,7 @@ def _scale(answer: Answer, labels: int, cells: int, palette: Palette) -> Text:
 
 
 def _heading(answer: Answer, width: int, palette: Palette, extras: Extras) -> Text:
-    verdict, colour = printable(option_name(answer.question, answer.winner)[:200]), palette.accent
+    verdict, colour = printable(answer.question.display_name(answer.winner)[:200]), palette.accent
     if answer.reading.state_cut:  # an answer to part of the state is no verdict on the whole
         verdict, colour = f"{verdict}?", palette.muted
     id_style = f"bold underline {palette.text}" if extras.focused else f"bold {palette.text}"

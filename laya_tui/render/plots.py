@@ -12,7 +12,6 @@ from rich.text import Text
 
 from laya_tui.evaluation.metrics import BINS, Cutoff
 from laya_tui.evaluation.report import Report
-from laya_tui.render.bars import option_name
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import fit
 
@@ -96,7 +95,7 @@ def confusion(report: Report, marked: tuple[int, int], most: int, width: int, pa
     Each cell that holds rows has its label and answer in its style's `meta`, for a click to find.
     """
     matrix = report.confusion
-    names = [option_name(report.question, option)[:200] for option in range(len(matrix))]
+    names = [report.question.display_name(option)[:200] for option in range(len(matrix))]
     errors = matrix - np.diag(matrix.diagonal())
     most_confused = np.argsort(-(errors.sum(axis=0) + errors.sum(axis=1)), kind="stable").tolist()
 

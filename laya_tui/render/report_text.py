@@ -11,7 +11,6 @@ from laya_tui.datasets.fairness import FairShare
 from laya_tui.datasets.rows import BadRow
 from laya_tui.evaluation.metrics import Cutoff, Errors, cutoff_for, wilson_interval
 from laya_tui.evaluation.report import TARGET_ACCURACY, Budget, Mistake, Report
-from laya_tui.render.bars import option_name
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import bar, printable
 
@@ -113,7 +112,7 @@ def option_lines(report: Report, most: int) -> list[list[str]]:
     if len(scores) > most:
         scores = sorted(scores, key=lambda pair: 1.0 if pair[1].recall is None else pair[1].recall)[:most]
     return [
-        [option_name(report.question, index), f"{each.rows:,}", percent(each.precision), percent(each.recall)]
+        [report.question.display_name(index), f"{each.rows:,}", percent(each.precision), percent(each.recall)]
         for index, each in scores
     ]
 
@@ -139,7 +138,7 @@ def budget_words(budget: Budget) -> str:
 
 
 def mistake_lines(report: Report, mistake: Mistake, width: int, palette: Palette, unit: str) -> list[Text]:
-    said, truth = (printable(option_name(report.question, n)[:200]) for n in (mistake.answer, mistake.truth))
+    said, truth = (printable(report.question.display_name(n)[:200]) for n in (mistake.answer, mistake.truth))
     lines = [
         Text.assemble(
             (f"{mistake.confidence:.2f} ", f"bold {palette.text}"),
@@ -165,7 +164,7 @@ def bad_rows(bad: Sequence[BadRow], most: int) -> list[str]:
 
 def _scores(report: Report, width: int, palette: Palette) -> Iterator[Text]:
     low, high = report.interval
-    majority = option_name(report.question, report.majority)
+    majority = report.question.display_name(report.majority)
     yield meter(
         "Accuracy", report.accuracy, width, palette, lead=True, note=f"95% range {low:.1%} to {high:.1%}"
     )

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.specification.settings import OwnTemperature
 from laya_tui.evaluation.metrics import Errors
 from laya_tui.evaluation.report import Mistake
-from laya_tui.render.bars import option_name
 from laya_tui.render.report_text import counted, facts, grid, model_name, percent, some_of
 from laya_tui.render.results_text import excerpt
 from laya_tui.terminal.palette import Palette
@@ -71,12 +70,12 @@ def run_text(tuned: Tuned, palette: Palette) -> Text:
 
 
 def pair_words(question: Question, pair: ConfusedPair) -> str:
-    one, other = (excerpt(option_name(question, index)) for index in pair.options)
+    one, other = (excerpt(question.display_name(index)) for index in pair.options)
     return f"{one} ↔ {other}, {counted(len(pair.lines), 'row')}"
 
 
 def doubt_words(question: Question, mistake: Mistake) -> str:
-    label, answer = (excerpt(option_name(question, index)) for index in (mistake.truth, mistake.answer))
+    label, answer = (excerpt(question.display_name(index)) for index in (mistake.truth, mistake.answer))
     return f"labelled {label}; the model says {answer} ({mistake.confidence:.2f})"
 
 

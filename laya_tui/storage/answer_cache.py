@@ -27,7 +27,8 @@ from laya_runtime.backends.backend import (
 )
 from laya_runtime.backends.http.remote import SERVER
 from laya_runtime.checkpoints.config import Temperature
-from laya_runtime.questions import Question, State, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State, state_text
 from laya_tui.answering.models import Models
 from laya_tui.storage.key_value import KeyValueFile
 from laya_tui.terminal import home, preferences

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.specification.data import Source
 from laya_tui.document.document import Document
 from laya_tui.document.writing import dump_yaml
@@ -17,6 +17,8 @@ _NO_PART_OF_A_SETUP = (
     "layout",
     "thresholds",
     "temperatures",
+    "fitted_on",
+    "aliases",
     "cases",
     "wordings",
 )

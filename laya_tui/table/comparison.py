@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_tui.evaluation.metrics import Flags, Ints
 from laya_tui.table.run import NONE, Run
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from laya_runtime.labels import option_index
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_tui.datasets.labels_file import ORIGINS, Origin
 from laya_tui.datasets.rows import BadRow
 from laya_tui.datasets.table import Label, Table
@@ -110,7 +109,7 @@ class Labels:
             found = (
                 matching_options(old, self.question)[index]
                 for old in self._earlier
-                if (index := option_index(old, text)) is not None
+                if (index := old.index_of(text)) is not None
             )
             self._renamed[text] = next(found, None)
         return self._renamed[text]

@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from laya_runtime.labels import option_label
-from laya_runtime.questions import Question
-from laya_tui.render.bars import option_name
+from laya_runtime.kinds import Question
 
 DIGITS = "123456789"
 
@@ -39,7 +37,7 @@ class Picker:
         every = range(len(self.question.options))
         if self.question.type == "noul":
             return {0: "0", 1: "1"}  # as in data, where 1 is true
-        own = {option: option_label(self.question, option) for option in every}
+        own = {option: self.question.answer_label(option) for option in every}
         if all(len(name) == 1 and name.isdecimal() for name in own.values()):
             return own
         if len(every) <= len(DIGITS):
@@ -67,7 +65,7 @@ class Picker:
 def matching(question: Question, typed: str) -> list[int]:
     """The options that typed letters can mean, the closest match first."""
     typed = _spaced(typed)
-    names = [_spaced(option_name(question, at)) for at in range(len(question.options))]
+    names = [_spaced(question.display_name(at)) for at in range(len(question.options))]
     if question.type == "noul":
         names = ["false no", "true yes"]
     tests: list[Callable[[str], bool]] = [

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from laya_runtime.backends.backend import Backend
+from laya_runtime.kinds import Question
 from laya_runtime.methods.combining import first_round
 from laya_runtime.methods.method import Method
 from laya_runtime.methods.spelling import in_words
-from laya_runtime.questions import Question
 from laya_runtime.specification.settings import Wording
 from laya_runtime.tokens.prompt import INSTRUCTION_RESERVE, OPTION_TOKENS, Prompter
 from laya_tui.document.document import Document

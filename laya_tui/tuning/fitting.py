@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from laya_runtime.labels import option_label
+from laya_runtime.kinds import Question
 from laya_runtime.methods.method import MAX_BIAS
-from laya_runtime.questions import Question
 from laya_runtime.specification.settings import OwnTemperature
 from laya_tui.document.document import Document
 from laya_tui.evaluation.metrics import FOLDS, Flags, Floats, Ints, best_temperature, softmax
@@ -59,7 +58,7 @@ def with_fitted_bias(document: Document, question: Question, scored: Sequence[Sc
 
 def with_bias(document: Document, question: Question, bias: Floats) -> Document:
     rounded = np.clip(bias, -MAX_BIAS, MAX_BIAS).round(2).tolist()
-    by_label = {option_label(question, index): value for index, value in enumerate(rounded)}
+    by_label = {question.answer_label(index): value for index, value in enumerate(rounded)}
     return document.with_method(
         str(question.id), bias={label: value for label, value in by_label.items() if value}
     )

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from laya_runtime.policy import PLACES, Policy
+from laya_runtime.kinds import PLACES
+from laya_runtime.policy import Policy
 from laya_tui.evaluation.metrics import Flags, Floats, at_most
 from laya_tui.tuning.evidence import Z_POWER
 

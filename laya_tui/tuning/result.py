@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from laya_runtime.errors import InputError
-from laya_runtime.labels import option_label
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.specification.settings import OwnTemperature
 from laya_tui.document.document import Document
 from laya_tui.evaluation.metrics import Errors
@@ -164,14 +163,14 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "temperature": finding.temperature,
         "promise": finding.promise and asdict(finding.promise),
         "confused": [
-            {"options": [option_label(question, index) for index in pair.options], "lines": pair.lines}
+            {"options": [question.answer_label(index) for index in pair.options], "lines": pair.lines}
             for pair in finding.confused
         ],
         "doubtful_labels": [
             {
                 "line": mistake.example.line,
-                "label": option_label(question, mistake.truth),
-                "answer": option_label(question, mistake.answer),
+                "label": question.answer_label(mistake.truth),
+                "answer": question.answer_label(mistake.answer),
                 "confidence": round(mistake.confidence, 4),
             }
             for mistake in finding.doubtful

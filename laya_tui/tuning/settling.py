@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from laya_runtime.labels import option_label
+from laya_runtime.kinds import Question
 from laya_runtime.methods.method import MAX_BIAS
-from laya_runtime.questions import Question
 from laya_tui.datasets.examples import Example
 from laya_tui.document.document import Document
 from laya_tui.tuning import doubts, fitting
@@ -240,7 +239,7 @@ class Settling:
         shifts = new - old
         labelled = sorted({row.truth[self._id] for row in self.halves.search + self.halves.held_out})
         lowered = np.flatnonzero(shifts < shifts[labelled].mean()).tolist()
-        return [option_label(question, index) for index in lowered if index not in labelled]
+        return [question.answer_label(index) for index in lowered if index not in labelled]
 
     def _searched(self, document: Document) -> Measured:
         return Measured.of(self.trials, document, self._id, self.halves.search)

@@ -9,7 +9,7 @@ from itertools import takewhile
 from laya_runtime.answer import Answer
 from laya_runtime.backends.backend import Meter
 from laya_runtime.errors import InputError
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.dispatch import BATCH_STATES, Dispatcher
 from laya_tui.datasets.examples import Example

@@ -11,9 +11,10 @@ from laya_runtime.answer import Answer
 from laya_runtime.backends.backend import Reading, Reply, Request
 from laya_runtime.checkpoints.config import read_config
 from laya_runtime.checkpoints.weights import converted_name
+from laya_runtime.kinds import TYPES
 from laya_runtime.methods.rounds import Merged
 from laya_runtime.policy import Policy, softmax
-from laya_runtime.questions import TYPES, parse_questions
+from laya_runtime.questions import parse_questions
 from laya_runtime.tokens.prompt import Prompter
 from laya_runtime.tokens.tokenizer import Tokenizer
 from tests.checkpoints import write_metaspace_tokenizer

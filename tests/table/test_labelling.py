@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from laya_runtime.labels import option_label
 from laya_runtime.questions import parse_question
 from laya_runtime.specification.data import Source
 from laya_tui.datasets.table import open_table
@@ -125,7 +124,7 @@ def test_many_options_get_their_digits_once_their_order_is_known():
 
 def test_the_digit_1_is_a_nouls_true():
     noul = parse_question("q", {"type": "noul", "instructions": "?"})
-    keys = {digit: option_label(noul, option) for option, digit in Picker(noul, None, None).digits.items()}
+    keys = {digit: noul.answer_label(option) for option, digit in Picker(noul, None, None).digits.items()}
     assert keys == {"0": "false", "1": "true"}
 
 

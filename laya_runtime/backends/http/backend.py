@@ -12,7 +12,8 @@ from laya_runtime.backends.http.checkpoints import checkpoint_name
 from laya_runtime.backends.http.remote import SERVER
 from laya_runtime.backends.http.server import Server
 from laya_runtime.checkpoints import hub
-from laya_runtime.questions import Question, Questions, State, parse_questions, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import Questions, State, parse_questions, state_text
 from laya_runtime.specification.settings import Settings
 from laya_runtime.tokens.prompt import Prompter
 

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from laya_runtime.backends.backend import Budgets, Request
 from laya_runtime.errors import InputError
-from laya_runtime.questions import Question, State, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import State, state_text
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from laya_runtime.checkpoints import catalog
 from laya_runtime.checkpoints.config import Temperature, read_config, temperature_for
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 
 UNKNOWN_TEMPERATURE = Temperature(1.0, 1.0, known=False)
 

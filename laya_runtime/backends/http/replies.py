@@ -7,7 +7,7 @@ from typing import Any
 from laya_runtime.backends.backend import Collision, Reading, Reply, Request, Served
 from laya_runtime.backends.http.calls import option_keys
 from laya_runtime.backends.http.checkpoints import UNKNOWN_TEMPERATURE, checkpoint_name, temperature_of
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 
 _NO_CHECKPOINT = "laya-rl-agent"  # Laya's server gives this as the model, whichever checkpoint answered
 _NAME_CHARACTERS = 100

@@ -16,7 +16,6 @@ from laya_tui.evaluation.metrics import Cutoff, wilson_interval
 from laya_tui.evaluation.report import FEWEST_ROWS_TO_FIT, Report
 from laya_tui.render import plots
 from laya_tui.render import report_text as words
-from laya_tui.render.bars import option_name
 from laya_tui.storage.runs import Filter
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import bar, fit, printable
@@ -43,7 +42,7 @@ def unlabelled(context: Context) -> Page:
     if not answered:
         return Page(Text(advice))
     counts = results.answer_counts[:_SHOWN_ANSWERS]
-    names = [option_name(results.run.question, option) for option, _ in counts]
+    names = [results.run.question.display_name(option) for option, _ in counts]
     name_width = min(max(map(cell_len, names)), context.width // 3)
     bar_width = max(min(context.width - name_width - 20, 60), 8)
     items = []
@@ -115,10 +114,10 @@ def confusion(context: Context, report: Report) -> Page:
     for label, answer in cells:
         said = Text("right", palette.good)
         if answer != label:
-            said = Text(short(option_name(report.question, answer), 60), palette.bad)
+            said = Text(short(report.question.display_name(answer), 60), palette.bad)
         line = Text.assemble(
             (f"{matrix[label, answer]:5,}  ", "bold"),
-            short(option_name(report.question, label), 60),
+            short(report.question.display_name(label), 60),
             ("  answered ", palette.muted),
             said,
         )

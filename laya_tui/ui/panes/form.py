@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Label, Static
 
 from laya_runtime.errors import InputError
-from laya_runtime.questions import TYPES
+from laya_runtime.kinds import TYPES
 from laya_runtime.specification.entries import Entry
 from laya_tui.document.document import Document
 from laya_tui.document.option_lines import as_text, carried_over, from_lines, to_lines

@@ -10,11 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.widgets import OptionList
 
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import Question
 from laya_runtime.methods.method import PLAIN
-from laya_runtime.questions import Question
 from laya_runtime.specification.entries import Entry
 from laya_tui.lint.wording import without_id
-from laya_tui.render.bars import option_name
 from laya_tui.render.methods import method_words
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.dialogs import PathPrompt
@@ -157,4 +156,4 @@ def _options_line(question: Question) -> str:
     if question.type == "noul":
         described = (each for each in reversed(question.options) if each.description)
         return " · ".join(f"{each.label}: {each.description}" for each in described)
-    return " · ".join(option_name(question, n) for n in range(min(len(question.options), _MOST_LISTED)))
+    return " · ".join(question.display_name(n) for n in range(min(len(question.options), _MOST_LISTED)))

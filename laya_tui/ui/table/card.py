@@ -12,8 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widget import Widget
 
-from laya_runtime.questions import Question
-from laya_tui.render.bars import option_name
+from laya_runtime.kinds import Question
 from laya_tui.table.picker import Picker
 from laya_tui.table.run import NONE
 from laya_tui.terminal.text import printable
@@ -190,7 +189,7 @@ class LabelCard(Widget, can_focus=True):
         longest_cell = max(map(record.text, self._live.table.shape.columns), key=len)
         done = ("skipped", palette.warning)
         if option is not None:
-            done = (f"✓ {summary.short(option_name(self._question, option), 30)}", palette.good)
+            done = (f"✓ {summary.short(self._question.display_name(option), 30)}", palette.good)
         return Text.assemble(done, ("  " + printable(" ".join(longest_cell[:400].split())), palette.muted))
 
     def status(self) -> Text:

@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.text import Text
 
 from laya_tui.datasets.rows import Row
-from laya_tui.render.bars import option_name
 from laya_tui.table.picker import DIGITS, Picker
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import bar, fit, printable
@@ -34,11 +33,11 @@ def option_lines(picker: Picker, width: int, most: int, palette: Palette) -> lis
     question, listed, marked, digits = picker.question, picker.listed, picker.marked, picker.digits
     room = min(most, len(question.options), len(DIGITS))
     start = max(listed.index(marked) - room + 1, 0) if marked in listed else 0
-    longest_name = max(cell_len(option_name(question, at)) for at in range(len(question.options)))
+    longest_name = max(cell_len(question.display_name(at)) for at in range(len(question.options)))
 
     lines = [_heading(picker, room, palette)]
     for at in listed[start : start + room]:
-        name = option_name(question, at)
+        name = question.display_name(at)
         if question.type == "score" and at in digits:  # a level's name starts with its digit
             name = name.removeprefix(f"{digits[at]} ")
         name = fit(name, min(longest_name, width // 2))

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import OptionList, Static
 
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_runtime.specification.data import Source
 from laya_runtime.text_files import ENCODINGS
 from laya_tui.datasets.columns import FieldsShape, Shape, TextShape

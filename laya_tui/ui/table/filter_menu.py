@@ -11,7 +11,6 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.widgets import OptionList
 
-from laya_tui.render.bars import option_name
 from laya_tui.storage.runs import Filter
 from laya_tui.table.results import KINDS
 from laya_tui.terminal import theme
@@ -90,7 +89,7 @@ class FilterMenu:
     def _ask_answer(self) -> None:
         if results := self._live.results:
             question, counts = results.run.question, results.answer_counts
-            names = [_with_count(option_name(question, option), rows) for option, rows in counts]
+            names = [_with_count(question.display_name(option), rows) for option, rows in counts]
             labels = [str(question.options[option].label) for option, _ in counts]
             Choice("Show rows", f"Those whose answer to {question.id} is:", names).ask(
                 self._app, lambda at: self._narrow(answer=labels[at])

@@ -11,7 +11,7 @@ from textual.timer import Timer
 from textual.widgets import Input, TextArea
 
 from laya_runtime.errors import InputError, Unclear
-from laya_runtime.questions import Question
+from laya_runtime.kinds import Question
 from laya_tui.answering.worker import Slot
 from laya_tui.datasets.examples import Example
 from laya_tui.datasets.rows import BadRow, Row

@@ -11,7 +11,6 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from laya_tui.datasets.rows import BadRow, Row
-from laya_tui.render.bars import option_name
 from laya_tui.table.results import Results
 from laya_tui.table.run import NONE, Run
 from laya_tui.terminal.text import fit
@@ -129,7 +128,7 @@ class RowList(Widget, can_focus=True):
         line = max(len(str(last_line)), len(table.dataset.unit))
         own: dict[str, int] = {}
         if results:
-            names = (option_name(results.run.question, at) for at in range(len(results.run.question.options)))
+            names = (results.run.question.display_name(at) for at in range(len(results.run.question.options)))
             option = min(max(6, *map(cell_len, names)), max(width // 6, 6))
             own = {"answer": option, "p": 4}
             if not results.labels.is_unlabelled.all():
@@ -183,7 +182,7 @@ class RowList(Widget, can_focus=True):
         elif label.option is None:
             cells["label"] = f"{label.text}?", palette.warning
         else:
-            cells["label"] = option_name(run.question, label.option), palette.good
+            cells["label"] = run.question.display_name(label.option), palette.good
 
         notes = [
             ("broken", palette.bad, has_changed and results.of_kind("broken")[row]),
@@ -197,7 +196,7 @@ class RowList(Widget, can_focus=True):
 
 
 def _answer(run: Run, row: int) -> str:
-    return "" if run.answer[row] == NONE else option_name(run.question, int(run.answer[row]))
+    return "" if run.answer[row] == NONE else run.question.display_name(int(run.answer[row]))
 
 
 def _cell(record: Row, column: str, width: int) -> str:

@@ -2,7 +2,6 @@
 
 from rich.text import Text
 
-from laya_tui.render.bars import option_name
 from laya_tui.render.report_text import counted
 from laya_tui.storage.runs import Filter
 from laya_tui.table.results import Results
@@ -96,7 +95,7 @@ def shares(results: Results, palette: Palette) -> list[Text]:
     """The commonest answers, with their shares of the rows so far."""
     question, answered = results.run.question, results.is_answered.sum()
     return [
-        Text.assemble(short(option_name(question, option), 24), (f" {rows / answered:.0%}", palette.primary))
+        Text.assemble(short(question.display_name(option), 24), (f" {rows / answered:.0%}", palette.primary))
         for option, rows in results.answer_counts[:_SHARES_SHOWN]
         if rows
     ]

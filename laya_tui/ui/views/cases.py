@@ -7,10 +7,11 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from laya_runtime.questions import Question, state_text
+from laya_runtime.kinds import Question
+from laya_runtime.questions import state_text
 from laya_runtime.specification.settings import Case
 from laya_tui.evaluation.cases import Check, CheckKey, with_case
-from laya_tui.render.bars import headline, option_name
+from laya_tui.render.bars import headline
 from laya_tui.render.transcript import readable
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.dialogs import Choice
@@ -79,7 +80,7 @@ class CasesView(View):
             check, given = checks.get(id), ""
             if id in questions:
                 option = self.workspace.document.expected_option(questions[id], expected)
-                expected = expected if option is None else option_name(questions[id], option)
+                expected = expected if option is None else questions[id].display_name(option)
             if check and check.answer:
                 name, value = headline(check.answer)
                 figure = "" if check.answer.is_bare else f" {value:.2f}"  # a server may give no probabilities
@@ -121,5 +122,5 @@ class CasesView(View):
                 answers.pop(id, None)
             self.workspace.edit(with_case(self.workspace.document, Case(case.state, answers)), undoable=True)
 
-        names = [*(option_name(question, n) for n in range(count)), "(do not check it)"]
+        names = [*(question.display_name(n) for n in range(count)), "(do not check it)"]
         Choice(id, "The right answer is:", names).ask(self.app, expect)

@@ -122,5 +122,5 @@ def _answer_in(outcome: DocumentOutcome, id: str) -> Answer | None:
 def _verdict(answer: Answer) -> str:
     if answer.refusal:
         return "no answer"
-    name = printable(bars.option_name(answer.question, answer.winner))
+    name = printable(answer.question.display_name(answer.winner))
     return f"{name}, escalated" if answer.escalate else name

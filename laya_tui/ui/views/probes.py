@@ -12,7 +12,7 @@ from laya_runtime.answer import Answer
 from laya_tui.answering.outcome import Asker, DocumentOutcome
 from laya_tui.probes.sensitivity import Effect, effects
 from laya_tui.probes.windows import WindowAnswer, scan, worst
-from laya_tui.render.bars import headline, option_name
+from laya_tui.render.bars import headline
 from laya_tui.render.methods import deciding_window, window_place
 from laya_tui.render.transcript import readable
 from laya_tui.terminal.text import bar, fit, printable
@@ -81,7 +81,7 @@ class SensitivityView(Probe[Effect]):
 
     def draw(self, answer: Answer, results: list[Effect], width: int) -> list[Text]:
         colours, question = self.workspace.palette, answer.question
-        winner = printable(option_name(question, answer.winner))
+        winner = printable(question.display_name(answer.winner))
         lines = [Text(f"What each part adds to {winner}:", colours.muted)]
         scale, field = max(0.1, *(abs(effect.support) for effect in results)), None
         for effect in results:
@@ -97,7 +97,7 @@ class SensitivityView(Probe[Effect]):
             lines[-1].append(printable(text), f"{colours.text} on {shade.hex}")
             remark = f" {effect.support:+.2f} "
             if effect.winner != answer.winner:
-                remark += f"(without it: {printable(option_name(question, effect.winner))}) "
+                remark += f"(without it: {printable(question.display_name(effect.winner))}) "
             lines[-1].append(remark, colour if abs(effect.support) >= 0.005 else colours.muted)
         return lines
 

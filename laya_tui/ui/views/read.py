@@ -12,7 +12,7 @@ from laya_runtime.tokens.prompt import Piece, TokenRow
 from laya_runtime.tokens.tokenizer import Tokenizer
 from laya_tui.answering.outcome import DocumentOutcome
 from laya_tui.lint.budget import identical_options
-from laya_tui.render.bars import calibration, option_name
+from laya_tui.render.bars import calibration
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.views.view import QuestionView
 
@@ -152,7 +152,7 @@ def _tokens_lost(answer: Answer) -> dict[str, int]:
 
 
 def _favourite(reply: Reply) -> str:
-    return option_name(reply.request.question, reply.logits.index(max(reply.logits)))
+    return reply.request.question.display_name(reply.logits.index(max(reply.logits)))
 
 
 def _token_texts(tokenizer: Tokenizer, ids: Sequence[int]) -> list[str]:

@@ -47,13 +47,13 @@ class StabilityView(QuestionView):
         if found is None:
             return [Text("Checking…", colours.muted)]
         labels = min(bars.label_width([question], width), max(width - 30, 10))
-        winners = (bars.option_name(question, each.winner) for each in (*found.variants, found.control))
+        winners = (question.display_name(each.winner) for each in (*found.variants, found.control))
         winner_cells = min(max(cell_len(printable(name)) for name in winners), width - _FIXED_CELLS)
         cells = min(width - winner_cells - _FIXED_CELLS, _LONGEST_BAR)
 
         def line(variant: Variant, remark: str) -> Text:
-            winner = fit(bars.option_name(question, variant.winner), winner_cells)
-            top = variant.probabilities[1] if question.type == "noul" else max(variant.probabilities)
+            winner = fit(question.display_name(variant.winner), winner_cells)
+            top = question.strength(variant.probabilities)
             return Text.assemble(
                 (f"{variant.name:{_NAME_CELLS}}", colours.muted),
                 (winner, colours.warning if remark else colours.text),

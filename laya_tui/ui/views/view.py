@@ -15,7 +15,6 @@ from laya_runtime.answer import Answer
 from laya_runtime.errors import LayaError
 from laya_tui.answering.outcome import DocumentOutcome
 from laya_tui.answering.worker import Slot
-from laya_tui.render.bars import option_name
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.panes.frame import Captions
 from laya_tui.ui.panes.layout import Panes
@@ -228,7 +227,7 @@ class QuestionView(View):
     """A view with an item for each answered question. It follows the focused question, and moves it."""
 
     def badge(self, answer: Answer) -> Text:
-        return Text(printable(option_name(answer.question, answer.winner)), self.workspace.palette.muted)
+        return Text(printable(answer.question.display_name(answer.winner)), self.workspace.palette.muted)
 
     def about(self, outcome: DocumentOutcome, answer: Answer, width: int) -> list[Text]:
         raise NotImplementedError

@@ -1,0 +1,40 @@
+"""Turn the values in a request into text."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from laya_runtime.errors import InputError
+
+
+def as_text(value: Any) -> str:
+    """An instruction or a description as the model reads it."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else as_json(value, "a text", lenient=True)
+
+
+def scalar_text(value: str | float) -> str:
+    """A number or a boolean as a file writes it."""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def as_json(value: Any, what: str, *, lenient: bool) -> str:
+    """If `lenient`, an object that JSON cannot hold is written as its `str`."""
+
+    def convert(other: Any) -> Any:
+        if isinstance(other, Mapping):
+            return dict(other)
+        if lenient:
+            return str(other)
+        raise TypeError(f"it holds {described(other)}")
+
+    try:
+        return json.dumps(value, ensure_ascii=False, default=convert)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{what} cannot be written as JSON: {error}.") from None
+
+
+def described(value: Any) -> str:
+    """What an error message calls a value of the wrong type."""
+    return "null" if value is None else f"a {type(value).__name__}"
