@@ -193,7 +193,8 @@ def test_an_object_with_many_fields_splits_between_them():
     ],
 )
 def test_which_window_decides(type, probabilities, decides):
-    assert deciding_index(type, probabilities) == decides
+    raw = {"type": type, "instructions": "?", "criteria": None if type == "noul" else ["a", "b"]}
+    assert deciding_index(parse_question("q", raw), probabilities) == decides
 
 
 SMALL_TALK = [

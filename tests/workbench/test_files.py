@@ -197,7 +197,7 @@ LAUGHS = "state:\n  a0: &a0 [x, x]\n" + "".join(
     f"  a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)
 )
 REFUSED = {
-    "version is 3": "version: 3\nquestions: {}",
+    "version is 4": "version: 4\nquestions: {}",
     "Unknown key 'threshold'": "version: 1\nquestions: {}\nthreshold: 1",
     "`max_len` must be": "version: 1\nquestions: {}\nmax_len: lots",
     "`thresholds` must be": "version: 1\nquestions: {}\nthresholds: {q: 80}",
