@@ -12,7 +12,7 @@ import numpy as np
 from laya_runtime.backends.backend import Reading, Reply
 from laya_runtime.checkpoints.config import Temperature
 from laya_runtime.routing.dispatch import Dispatcher
-from laya_tui.datasets.examples import Example, Examples
+from laya_tui.data.examples import Example, Examples
 from laya_tui.document.document import Document
 from laya_tui.evaluation.report import decided
 from laya_tui.evaluation.scoring import Scored

@@ -13,8 +13,8 @@ from laya_runtime.errors import InputError
 from laya_runtime.questions import State
 from laya_tui.answering.models import Models
 from laya_tui.commands import common, data, label
-from laya_tui.datasets.rows import BadRow
-from laya_tui.datasets.table import Table, open_table
+from laya_tui.data.rows import BadRow
+from laya_tui.data.table import Table, open_table
 from laya_tui.terminal import console, options
 
 

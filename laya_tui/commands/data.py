@@ -15,9 +15,9 @@ from laya_tui.document.document import Document
 from laya_tui.terminal import console
 
 if TYPE_CHECKING:  # the workbench takes these flags too, and must not wait for the readers
-    from laya_tui.datasets.examples import Labelled
-    from laya_tui.datasets.labels_file import LabelsFile
-    from laya_tui.datasets.rows import BadRow, Dataset
+    from laya_tui.data.examples import Labelled
+    from laya_tui.data.labels_file import LabelsFile
+    from laya_tui.data.rows import BadRow, Dataset
 
 KINDS = "CSV, TSV, JSON Lines, JSON, Excel, Parquet, or one state a line"
 SHOWN_BAD_ROWS = 20
@@ -67,7 +67,7 @@ def refuse_data_flags(flags: Mapping[str, Any], need: str) -> None:
 
 def read_labelled(path: Path, document: Document | None, flags: Mapping[str, Any]) -> Labelled:
     """Say how the file was read, and account for every row."""
-    from laya_tui.datasets.examples import load_examples
+    from laya_tui.data.examples import load_examples
 
     if path.suffix.lower() in (".yaml", ".yml"):
         raise InputError(f"{path} is not a data set. To check its own cases, give no other questions.")

@@ -13,9 +13,9 @@ import typer
 from laya_runtime.errors import InputError
 from laya_tui.answering.models import Models
 from laya_tui.commands import common, data, label
-from laya_tui.datasets.examples import Examples, case_examples, load_examples
-from laya_tui.datasets.read import holds_rows
-from laya_tui.datasets.rows import Dataset
+from laya_tui.data.examples import Examples, case_examples, load_examples
+from laya_tui.data.read import holds_rows
+from laya_tui.data.rows import Dataset
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document
 from laya_tui.storage.answer_cache import with_cache

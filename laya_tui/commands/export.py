@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from laya_tui.commands import common, data
-from laya_tui.datasets.labels_file import LabelsFile
-from laya_tui.datasets.read import open_dataset
-from laya_tui.datasets.write import export_columns, export_labels
+from laya_tui.data.labels_file import LabelsFile
+from laya_tui.data.read import open_dataset
+from laya_tui.data.write import export_columns, export_labels
 from laya_tui.document.document import Document
 from laya_tui.terminal import console
 

@@ -15,11 +15,11 @@ from laya_runtime.kinds import Question
 from laya_runtime.specification.data import Source
 from laya_tui.answering.models import Models
 from laya_tui.commands.data import SHOWN_BAD_ROWS
-from laya_tui.datasets.answers import answer_rows
-from laya_tui.datasets.own_questions import first_of_each_id
-from laya_tui.datasets.rows import BadRow
-from laya_tui.datasets.table import open_table
-from laya_tui.datasets.write import answers_writer, destination
+from laya_tui.data.answers import answer_rows
+from laya_tui.data.own_questions import first_of_each_id
+from laya_tui.data.rows import BadRow
+from laya_tui.data.table import open_table
+from laya_tui.data.write import answers_writer, destination
 from laya_tui.document.document import Document
 from laya_tui.terminal import console
 

@@ -12,10 +12,10 @@ from laya_runtime.specification.syntax import TextError
 from laya_runtime.tokens.prompt import Prompter
 from laya_tui.answering.models import Models
 from laya_tui.answering.outcome import route_document
+from laya_tui.checks import checks as rules
+from laya_tui.checks.findings import tally
 from laya_tui.commands import common
 from laya_tui.document.file_format import read_document
-from laya_tui.lint import checks as rules
-from laya_tui.lint.findings import tally
 from laya_tui.terminal import console, options
 from laya_tui.terminal.text import printable
 

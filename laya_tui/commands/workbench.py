@@ -14,7 +14,7 @@ from laya_runtime.backends.http.remote import Remote
 from laya_runtime.errors import InputError
 from laya_tui.answering.models import Models
 from laya_tui.commands import common, data
-from laya_tui.datasets.suffixes import is_dataset_name
+from laya_tui.data.suffixes import is_dataset_name
 from laya_tui.document.file_format import read_preset
 from laya_tui.storage import drafts
 from laya_tui.storage.open_file import OpenFile

@@ -9,7 +9,7 @@ from typing import Any
 from laya_runtime.errors import InputError
 from laya_runtime.questions import state_text
 from laya_runtime.text_files import decode
-from laya_tui.datasets.examples import Example, Examples
+from laya_tui.data.examples import Example, Examples
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document
 from laya_tui.evaluation.gate import Verdicts

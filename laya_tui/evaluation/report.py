@@ -11,12 +11,12 @@ from laya_runtime.kinds import Question
 from laya_runtime.questions import state_text
 from laya_runtime.specification.settings import Settings
 from laya_runtime.tokens.prompt import TokenRow
-from laya_tui.datasets.examples import Example
+from laya_tui.checks.budget import identical_options
+from laya_tui.data.examples import Example
 from laya_tui.document.document import Document
 from laya_tui.evaluation import metrics
 from laya_tui.evaluation.metrics import Cutoff, Errors, Floats, PairedTest
 from laya_tui.evaluation.scoring import Scored, Tally
-from laya_tui.lint.budget import identical_options
 
 FEWEST_ROWS_TO_FIT = 20
 TARGET_ACCURACY = 0.9

@@ -7,9 +7,9 @@ from typing import Any
 
 from laya_runtime.kinds import Question
 from laya_runtime.questions import state_text
-from laya_tui.datasets.examples import Example, Examples
-from laya_tui.datasets.fairness import FairShare, fair_share
-from laya_tui.datasets.rows import BadRow
+from laya_tui.data.examples import Example, Examples
+from laya_tui.data.fairness import FairShare, fair_share
+from laya_tui.data.rows import BadRow
 from laya_tui.document.document import Document
 from laya_tui.evaluation import report as reports
 from laya_tui.evaluation.metrics import Errors, wilson_interval

@@ -12,8 +12,8 @@ from laya_runtime.kinds import Question
 from laya_runtime.routing.dispatch import BATCH_STATES
 from laya_runtime.tokens.prompt import TokenRow
 from laya_tui.answering.models import Models
-from laya_tui.datasets.examples import Example
-from laya_tui.datasets.own_questions import ask_each
+from laya_tui.data.examples import Example
+from laya_tui.data.own_questions import ask_each
 from laya_tui.document.document import Document
 from laya_tui.evaluation.metrics import Floats
 

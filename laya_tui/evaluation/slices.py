@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from laya_tui.datasets.examples import Example
+from laya_tui.data.examples import Example
 from laya_tui.evaluation.metrics import Errors, wilson_interval
 from laya_tui.evaluation.report import Report
 

@@ -7,8 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from laya_runtime.checkpoints.catalog import STARTER
-from laya_tui.datasets.fairness import FairShare
-from laya_tui.datasets.rows import BadRow
+from laya_tui.data.fairness import FairShare
+from laya_tui.data.rows import BadRow
 from laya_tui.evaluation.metrics import Cutoff, Errors, cutoff_for, wilson_interval
 from laya_tui.evaluation.report import TARGET_ACCURACY, Budget, Mistake, Report
 from laya_tui.terminal.palette import Palette

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from laya_runtime.kinds import Question
-from laya_tui.datasets.labels_file import ORIGINS, Origin
-from laya_tui.datasets.rows import BadRow
-from laya_tui.datasets.table import Label, Table
+from laya_tui.data.labels_file import ORIGINS, Origin
+from laya_tui.data.rows import BadRow
+from laya_tui.data.table import Label, Table
 from laya_tui.evaluation.metrics import Flags
 from laya_tui.table.comparison import matching_options
 from laya_tui.table.packed_rows import PackedRows

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from laya_runtime.kinds import Question
-from laya_tui.datasets.rows import cell_text
+from laya_tui.data.rows import cell_text
 from laya_tui.evaluation.metrics import Flags, Ints
 from laya_tui.storage.runs import Filter, Place
 from laya_tui.table.packed_rows import PackedRows

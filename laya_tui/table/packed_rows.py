@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.rows import MAX_LOADED_ROWS, Dataset, Row
+from laya_tui.data.rows import MAX_LOADED_ROWS, Dataset, Row
 
 _PAGE_ROWS = 64
 _PAGES_UNPACKED = 32

@@ -10,9 +10,9 @@ from laya_runtime.questions import State
 from laya_runtime.routing.dispatch import Outcome
 from laya_runtime.tokens.prompt import TokenRow
 from laya_tui.answering.models import Models
-from laya_tui.datasets.examples import Example
-from laya_tui.datasets.rows import BadRow
-from laya_tui.datasets.table import Table
+from laya_tui.data.examples import Example
+from laya_tui.data.rows import BadRow
+from laya_tui.data.table import Table
 from laya_tui.document.document import Document
 from laya_tui.evaluation.scoring import MOST_UNSCORED, Scored
 from laya_tui.storage.setups import Setup

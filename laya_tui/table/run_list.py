@@ -1,7 +1,7 @@
 """The runs made on a data set: the setup and score of each, and the answers of the latest few."""
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.table import Table
+from laya_tui.data.table import Table
 from laya_tui.document.document import Document
 from laya_tui.storage.runs import TableMemory
 from laya_tui.storage.setups import Setup

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from laya_runtime.questions import state_text
-from laya_tui.datasets.examples import Example
+from laya_tui.data.examples import Example
 
 FEWEST_IN_A_HALF = 15
 

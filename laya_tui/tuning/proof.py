@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from laya_tui.datasets.examples import Example
+from laya_tui.data.examples import Example
 from laya_tui.document.document import Document
 from laya_tui.evaluation import metrics
 from laya_tui.evaluation.metrics import Errors, Flags, Floats, Ints

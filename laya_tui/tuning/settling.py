@@ -7,7 +7,7 @@ import numpy as np
 
 from laya_runtime.kinds import Question
 from laya_runtime.methods.method import MAX_BIAS
-from laya_tui.datasets.examples import Example
+from laya_tui.data.examples import Example
 from laya_tui.document.document import Document
 from laya_tui.tuning import doubts, fitting
 from laya_tui.tuning.evidence import GAIN_WORTH_FINDING, Gain, rows_to_prove

@@ -12,7 +12,7 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.dispatch import BATCH_STATES, Dispatcher
-from laya_tui.datasets.examples import Example
+from laya_tui.data.examples import Example
 from laya_tui.document.document import Document
 from laya_tui.evaluation.scoring import Scored
 from laya_tui.tuning.clock import Clock

@@ -9,7 +9,7 @@ from laya_runtime.checkpoints import catalog, hub
 from laya_runtime.errors import InputError
 from laya_runtime.routing.dispatch import Dispatcher
 from laya_runtime.specification.settings import Wording
-from laya_tui.datasets.examples import Examples, case_examples
+from laya_tui.data.examples import Examples, case_examples
 from laya_tui.document.document import Document
 from laya_tui.tuning import wordings
 from laya_tui.tuning.clock import Clock

@@ -10,7 +10,7 @@ from pathlib import Path
 from laya_runtime.errors import InputError, LayaError
 from laya_runtime.presets import PRESETS
 from laya_runtime.text_files import EncodingUnclear
-from laya_tui.datasets.suffixes import DATA_SUFFIXES, is_dataset_name
+from laya_tui.data.suffixes import DATA_SUFFIXES, is_dataset_name
 from laya_tui.document import export
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_preset

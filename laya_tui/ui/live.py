@@ -21,15 +21,15 @@ from laya_runtime.specification.syntax import TextError
 from laya_tui.answering.models import Models
 from laya_tui.answering.outcome import Asker, DocumentOutcome, InTurn, answer_document, route_document
 from laya_tui.answering.worker import Slot, Worker
+from laya_tui.checks.findings import Finding, by_severity
+from laya_tui.checks.flips import flip_findings
 from laya_tui.document.document import Document
 from laya_tui.evaluation.cases import Check, CheckKey, check_cases
-from laya_tui.lint.findings import Finding, by_severity
-from laya_tui.lint.flips import flip_findings
 from laya_tui.storage import history
 
 if TYPE_CHECKING:  # only the worker runs these, and importing them here would delay the first paint
     from laya_runtime.tokens.prompt import Prompter
-    from laya_tui.probes.stability import Stability
+    from laya_tui.checks.stability import Stability
 
 SLOW_MS = 400
 _LATE_SECONDS = 0.2  # before bars dim: a quick answer should not make them flicker
@@ -255,7 +255,7 @@ class LiveAnswers:
             self.changed.publish(None)
 
     def _work_lint(self, document: Document, model: str, prompter: Prompter | None) -> None:
-        from laya_tui.lint.checks import lint
+        from laya_tui.checks.lint import lint
 
         self.post(self._linted, document, lint(document, model, prompter))
 
@@ -278,7 +278,7 @@ class LiveAnswers:
             self.changed.publish(None)
 
     def _work_stability(self, outcome: DocumentOutcome) -> None:
-        from laya_tui.probes.stability import stability
+        from laya_tui.checks.stability import stability
 
         found, shown = {}, time.monotonic()
         for answer in outcome.answers:

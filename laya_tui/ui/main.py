@@ -11,11 +11,11 @@ from textual.screen import Screen
 
 from laya_runtime.errors import InputError
 from laya_runtime.specification.syntax import looks_like_json
+from laya_tui.checks.wording import named_fields
 from laya_tui.document import export
 from laya_tui.document.state import Kind, as_kind
 from laya_tui.document.writing import dump_yaml
 from laya_tui.evaluation.cases import case_from, with_case
-from laya_tui.lint.wording import named_fields
 from laya_tui.terminal.text import dump_json
 from laya_tui.ui import help_text, keeping
 from laya_tui.ui.dialogs import Prompt

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from laya_runtime.errors import InputError
 from laya_runtime.specification.data import Source
-from laya_tui.datasets import read as reader
-from laya_tui.datasets import textfile
-from laya_tui.datasets.unclear import HeaderUnclear, SheetUnclear
+from laya_tui.data import read as reader
+from laya_tui.data import textfile
+from laya_tui.data.unclear import HeaderUnclear, SheetUnclear
 
 ROWS = [("Café bill, twice; €5", "refund"), ('It says "no"\nand stops', "help"), ("Close it", "cancel")]
 CSV = 'text,label\n"Café bill, twice; €5",refund\n"It says ""no""\nand stops",help\nClose it,cancel\n'

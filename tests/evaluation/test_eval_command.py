@@ -5,7 +5,7 @@ import pytest
 
 from laya_runtime.specification.data import Source
 from laya_runtime.tokens.prompt import Prompter
-from laya_tui.datasets import examples
+from laya_tui.data import examples
 from laya_tui.evaluation import scoring as evaluation
 from laya_tui.evaluation.report import Budget
 from laya_tui.render.report_text import budget_words

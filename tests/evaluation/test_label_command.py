@@ -7,7 +7,7 @@ import pytest
 
 from laya_runtime.checkpoints.catalog import STARTER_FOLDER
 from laya_tui.answering.models import Models
-from laya_tui.datasets import answers
+from laya_tui.data import answers
 from laya_tui.document.document import Document
 from tests.evaluation.helpers import QUESTIONS
 

@@ -10,7 +10,7 @@ import pytest
 import laya_runtime as laya
 from laya_runtime.errors import InputError
 from laya_runtime.specification.data import Source
-from laya_tui.datasets.table import open_table
+from laya_tui.data.table import open_table
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import dumps, loads
 from tests.evaluation.helpers import QUESTIONS
@@ -82,7 +82,7 @@ LABELLER = """
 import os, sys
 from pathlib import Path
 from laya_runtime.specification.data import Source
-from laya_tui.datasets.table import open_table
+from laya_tui.data.table import open_table
 from laya_tui.document.file_format import read_document
 
 document, option = read_document(Path("q.yaml")), int(sys.argv[1])

@@ -5,7 +5,7 @@ import pytest
 
 from laya_runtime.questions import parse_question
 from laya_runtime.specification.data import Source
-from laya_tui.datasets.table import open_table
+from laya_tui.data.table import open_table
 from laya_tui.table.picker import Picker, matching
 from tests.table.helpers import WORKBENCH_FILE, reword, saved_labels, table, write_unlabelled
 from tests.terminal import Terminal

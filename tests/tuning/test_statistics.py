@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from laya_tui.datasets.examples import Example
+from laya_tui.data.examples import Example
 from laya_tui.evaluation.metrics import at_most
 from laya_tui.evaluation.scoring import Scored
 from laya_tui.tuning.doubts import doubtful_labels

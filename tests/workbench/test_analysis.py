@@ -7,10 +7,10 @@ import pytest
 from laya_runtime.specification.settings import Case
 from laya_tui.answering.models import Models
 from laya_tui.answering.outcome import Asker
-from laya_tui.lint.checks import lint
-from laya_tui.probes.sensitivity import MAX_PARTS, parts
-from laya_tui.probes.stability import stability
-from laya_tui.probes.windows import scan, worst
+from laya_tui.checks.lint import lint
+from laya_tui.checks.sensitivity import MAX_PARTS, parts
+from laya_tui.checks.stability import stability
+from laya_tui.checks.windows import scan, worst
 from tests.workbench.driver import document
 
 NOUL = {"type": "noul", "instructions": "Is it so?", "criteria": {"true": "it is"}}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from laya_runtime.specification.settings import Case
-from laya_tui.probes.windows import scan
+from laya_tui.checks.windows import scan
 from tests.checkpoints import copy_of_starter, in_cache
 from tests.workbench.driver import document, workbench
 

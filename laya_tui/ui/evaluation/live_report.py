@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from laya_tui.answering.worker import Slot
-from laya_tui.datasets.examples import Example
-from laya_tui.datasets.rows import BadRow
+from laya_tui.data.examples import Example
+from laya_tui.data.rows import BadRow
 from laya_tui.document.document import Document
 from laya_tui.evaluation.metrics import Ints
 from laya_tui.evaluation.report import Report, build_report

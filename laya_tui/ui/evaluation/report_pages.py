@@ -10,7 +10,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from laya_tui.datasets.rows import BadRow
+from laya_tui.data.rows import BadRow
 from laya_tui.document.document import Document
 from laya_tui.evaluation.metrics import Cutoff, wilson_interval
 from laya_tui.evaluation.report import FEWEST_ROWS_TO_FIT, Report

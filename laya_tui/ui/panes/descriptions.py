@@ -12,7 +12,7 @@ from laya_runtime.questions import MAX_OPTIONS
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.syntax import load, looks_like_json
 from laya_runtime.text_files import read_text
-from laya_tui.datasets.suffixes import DATA_SUFFIXES
+from laya_tui.data.suffixes import DATA_SUFFIXES
 from laya_tui.document.option_lines import as_text
 
 _MAPPING_SUFFIXES = (".yaml", ".yml", ".json")
@@ -34,7 +34,7 @@ def from_paste(text: str, labels: Collection[str]) -> dict[str, str] | None:
 
 def from_file(path: Path, labels: Collection[str]) -> dict[str, str]:
     """Read a YAML or JSON mapping, or a table of two columns of any kind that a data set may be."""
-    from laya_tui.datasets.read import open_dataset
+    from laya_tui.data.read import open_dataset
 
     if path.suffix.lower() in _MAPPING_SUFFIXES:
         return _from_mapping(read_text(path))

@@ -15,9 +15,9 @@ from textual.widgets import Input, Label, Static
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import TYPES
 from laya_runtime.specification.entries import Entry
+from laya_tui.checks.wording import without_id
 from laya_tui.document.document import Document
 from laya_tui.document.option_lines import as_text, carried_over, from_lines, to_lines
-from laya_tui.lint.wording import without_id
 from laya_tui.terminal.text import printable
 from laya_tui.ui.fields import Editor, Field
 from laya_tui.ui.panes import descriptions

@@ -13,7 +13,7 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.methods.method import PLAIN
 from laya_runtime.specification.entries import Entry
-from laya_tui.lint.wording import without_id
+from laya_tui.checks.wording import without_id
 from laya_tui.render.methods import method_words
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.dialogs import PathPrompt

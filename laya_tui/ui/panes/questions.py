@@ -12,7 +12,7 @@ from textual.containers import Vertical
 from textual.lazy import Lazy
 from textual.message import Message
 
-from laya_tui.lint.findings import tally
+from laya_tui.checks.findings import tally
 from laya_tui.terminal.text import printable
 from laya_tui.ui.fields import Editor
 from laya_tui.ui.panes.frame import Captions, Note

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from laya_tui.datasets.rows import Row
+from laya_tui.data.rows import Row
 from laya_tui.table.picker import DIGITS, Picker
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import bar, fit, printable

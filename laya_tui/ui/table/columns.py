@@ -12,9 +12,9 @@ from textual.widgets import OptionList, Static
 from laya_runtime.kinds import Question
 from laya_runtime.specification.data import Source
 from laya_runtime.text_files import ENCODINGS
-from laya_tui.datasets.columns import FieldsShape, Shape, TextShape
-from laya_tui.datasets.table import Table
-from laya_tui.lint.wording import named_fields
+from laya_tui.checks.wording import named_fields
+from laya_tui.data.columns import FieldsShape, Shape, TextShape
+from laya_tui.data.table import Table
 from laya_tui.terminal import theme
 from laya_tui.terminal.text import dump_json, fit, printable
 from laya_tui.ui.dialogs import Choice, Dialog, Prompt

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 from laya_runtime.errors import LayaError, Unclear
 from laya_runtime.specification.data import Source
 from laya_tui.answering.worker import Slot
-from laya_tui.datasets.suffixes import DATA_SUFFIXES
+from laya_tui.data.suffixes import DATA_SUFFIXES
 from laya_tui.ui.dialogs import Choice, PathPrompt
 from laya_tui.ui.panes.layout import Panes
 from laya_tui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from laya_tui.datasets.table import Table
+    from laya_tui.data.table import Table
     from laya_tui.table.packed_rows import PackedRows
     from laya_tui.ui.table.columns import ColumnChoice
 
@@ -110,7 +110,7 @@ class DataActions:
         live, document = self._workspace.live, self._workspace.open_file.document
 
         def read() -> None:
-            from laya_tui.datasets.table import open_table
+            from laya_tui.data.table import open_table
             from laya_tui.table.packed_rows import PackedRows
 
             try:
@@ -131,7 +131,7 @@ class DataActions:
         self._app.set_timer(_SLOW_SECONDS, say_if_slow)
 
     def _not_opened(self, source: Source, error: LayaError, then: Then) -> None:
-        from laya_tui.datasets.rows import MissingColumn
+        from laya_tui.data.rows import MissingColumn
 
         if source is not self._reading:
             return
@@ -205,7 +205,7 @@ class DataActions:
             )
 
     def _remap(self, table: Table, choice: ColumnChoice) -> None:
-        from laya_tui.datasets.examples import with_label_question
+        from laya_tui.data.examples import with_label_question
 
         workspace, source = self._workspace, choice.source
         if not _reads_alike(source, table.source):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from laya_tui.datasets.labels_file import Origin
+from laya_tui.data.labels_file import Origin
 from laya_tui.evaluation.metrics import Flags
 from laya_tui.storage.runs import Filter
 from laya_tui.table.labels import LOCK, Labels

@@ -13,9 +13,9 @@ from textual.widgets import Input, TextArea
 from laya_runtime.errors import InputError, Unclear
 from laya_runtime.kinds import Question
 from laya_tui.answering.worker import Slot
-from laya_tui.datasets.examples import Example
-from laya_tui.datasets.rows import BadRow, Row
-from laya_tui.datasets.table import Table
+from laya_tui.data.examples import Example
+from laya_tui.data.rows import BadRow, Row
+from laya_tui.data.table import Table
 from laya_tui.document.document import Document
 from laya_tui.render.report_text import counted
 from laya_tui.storage import runs

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from laya_runtime.errors import InputError
 from laya_runtime.specification.settings import Case
-from laya_tui.datasets.write import export_labels
+from laya_tui.data.write import export_labels
 from laya_tui.evaluation.cases import with_case
 from laya_tui.table.labels import LOCK
 from laya_tui.ui.dialogs import PathPrompt

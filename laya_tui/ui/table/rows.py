@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.strip import Strip
 from textual.widget import Widget
 
-from laya_tui.datasets.rows import BadRow, Row
+from laya_tui.data.rows import BadRow, Row
 from laya_tui.table.results import Results
 from laya_tui.table.run import NONE, Run
 from laya_tui.terminal.text import fit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from laya_runtime.errors import InputError, LayaError
 from laya_tui.answering.worker import Slot
-from laya_tui.datasets.examples import Examples
+from laya_tui.data.examples import Examples
 from laya_tui.document.document import Document
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.tuning.clock import Clock, Progress

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 
 from laya_runtime.backends.http.remote import Remote
 from laya_runtime.questions import State
-from laya_tui.datasets.rows import BadRow
+from laya_tui.data.rows import BadRow
 from laya_tui.evaluation.agreement import Agreement, Side
 from laya_tui.render import agreement_text
 from laya_tui.render.report_text import counted

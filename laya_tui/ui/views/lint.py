@@ -5,7 +5,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from laya_tui.lint.findings import Finding
+from laya_tui.checks.findings import Finding
 from laya_tui.terminal.text import printable
 from laya_tui.ui.views.view import View
 

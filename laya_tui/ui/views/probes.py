@@ -10,8 +10,8 @@ from textual.color import Color
 
 from laya_runtime.answer import Answer
 from laya_tui.answering.outcome import Asker, DocumentOutcome
-from laya_tui.probes.sensitivity import Effect, effects
-from laya_tui.probes.windows import WindowAnswer, scan, worst
+from laya_tui.checks.sensitivity import Effect, effects
+from laya_tui.checks.windows import WindowAnswer, scan, worst
 from laya_tui.render.bars import headline
 from laya_tui.render.methods import deciding_window, window_place
 from laya_tui.render.transcript import readable

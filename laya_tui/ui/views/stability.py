@@ -5,7 +5,7 @@ from rich.text import Text
 
 from laya_runtime.answer import Answer
 from laya_tui.answering.outcome import DocumentOutcome
-from laya_tui.probes.stability import Variant
+from laya_tui.checks.stability import Variant
 from laya_tui.render import bars
 from laya_tui.terminal.text import bar, fit, printable
 from laya_tui.ui.views.view import QuestionView

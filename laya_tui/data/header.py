@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.names import KnownNames, count_words
-from laya_tui.datasets.rows import Row, distinct, fold
-from laya_tui.datasets.unclear import HeaderUnclear
+from laya_tui.data.names import KnownNames, count_words
+from laya_tui.data.rows import Row, distinct, fold
+from laya_tui.data.unclear import HeaderUnclear
 
 TITLE_ROWS = 20
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")

@@ -13,11 +13,11 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.header import TITLE_ROWS, Cells, find_layout
-from laya_tui.datasets.names import KnownNames
-from laya_tui.datasets.rows import MAX_COLUMNS, SAMPLE_ROWS, Dataset, check_width, fold
-from laya_tui.datasets.textfile import check_size
-from laya_tui.datasets.unclear import SheetUnclear
+from laya_tui.data.header import TITLE_ROWS, Cells, find_layout
+from laya_tui.data.names import KnownNames
+from laya_tui.data.rows import MAX_COLUMNS, SAMPLE_ROWS, Dataset, check_width, fold
+from laya_tui.data.textfile import check_size
+from laya_tui.data.unclear import SheetUnclear
 
 
 def read_workbook(path: Path, sheet: str | None, known: KnownNames, has_header: bool | None) -> Dataset:

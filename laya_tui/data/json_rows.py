@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.names import KnownNames
-from laya_tui.datasets.rows import Dataset, Row, check_width, fold
-from laya_tui.datasets.textfile import TextFile
+from laya_tui.data.names import KnownNames
+from laya_tui.data.rows import Dataset, Row, check_width, fold
+from laya_tui.data.textfile import TextFile
 
 MAX_DEPTH = 50
 _TOO_DEEP = f"it nests more than {MAX_DEPTH} deep"

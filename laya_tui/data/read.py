@@ -8,13 +8,13 @@ from laya_runtime.errors import InputError
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.file import NotAWorkbenchFile, parse_text
 from laya_runtime.text_files import MAX_FILE_BYTES
-from laya_tui.datasets.json_rows import read_json, read_json_lines
-from laya_tui.datasets.names import KnownNames
-from laya_tui.datasets.parquet import read_parquet
-from laya_tui.datasets.rows import Dataset
-from laya_tui.datasets.suffixes import JSON_LINES_SUFFIXES
-from laya_tui.datasets.text_tables import read_text_table
-from laya_tui.datasets.textfile import open_text, opened
+from laya_tui.data.json_rows import read_json, read_json_lines
+from laya_tui.data.names import KnownNames
+from laya_tui.data.parquet import read_parquet
+from laya_tui.data.rows import Dataset
+from laya_tui.data.suffixes import JSON_LINES_SUFFIXES
+from laya_tui.data.text_tables import read_text_table
+from laya_tui.data.textfile import open_text, opened
 
 _START_CHARACTERS = 100_000
 _COMMENTS = r"\s*(?:(?:#|//).*\s*)*+"
@@ -30,7 +30,7 @@ def open_dataset(source: Source, likely_names: Iterable[str] = ()) -> Dataset:
     with opened(path) as raw:
         magic = raw.read(4)
     if magic == b"PK\x03\x04":
-        from laya_tui.datasets.excel import read_workbook
+        from laya_tui.data.excel import read_workbook
 
         return read_workbook(path, source.sheet, known, source.header)
     if magic == b"\xd0\xcf\x11\xe0":

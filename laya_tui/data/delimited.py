@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from laya_tui.datasets.header import TITLE_ROWS, Cells
-from laya_tui.datasets.names import KnownNames
-from laya_tui.datasets.textfile import MAX_ROW_CHARACTERS
+from laya_tui.data.header import TITLE_ROWS, Cells
+from laya_tui.data.names import KnownNames
+from laya_tui.data.textfile import MAX_ROW_CHARACTERS
 
 KINDS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _SNIFFED_CHARACTERS = 2_000  # of a line; the sniffer's time grows with the square of its input

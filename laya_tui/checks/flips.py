@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from laya_tui.checks.findings import Finding, method_fix
 from laya_tui.document.document import Document
-from laya_tui.lint.findings import Finding, method_fix
 
 if TYPE_CHECKING:
-    from laya_tui.probes.stability import Stability
+    from laya_tui.checks.stability import Stability
 
 _ORDERS = 4
 

@@ -11,9 +11,9 @@ from laya_runtime.kinds import Question
 from laya_runtime.methods.combining import LEAST_ROOM, first_round
 from laya_runtime.questions import state_text
 from laya_runtime.tokens.prompt import INSTRUCTION_RESERVE, OPTION_TOKENS, Prompter, TokenRow
+from laya_tui.checks.findings import Finding, Fix, method_fix
+from laya_tui.checks.wording import without_id
 from laya_tui.document.document import Document
-from laya_tui.lint.findings import Finding, Fix, method_fix
-from laya_tui.lint.wording import without_id
 
 _STEP = 32
 _LARGEST_GROUP = 10  # english has a usable temperature for at most ten options

@@ -3,10 +3,10 @@
 from laya_runtime.checkpoints.catalog import canonical
 from laya_runtime.errors import InputError
 from laya_runtime.tokens.prompt import Prompter
+from laya_tui.checks.budget import budget_findings
+from laya_tui.checks.findings import Finding, by_severity
+from laya_tui.checks.wording import reference_findings, state_findings, wording_findings
 from laya_tui.document.document import Document
-from laya_tui.lint.budget import budget_findings
-from laya_tui.lint.findings import Finding, by_severity
-from laya_tui.lint.wording import reference_findings, state_findings, wording_findings
 
 
 def lint(document: Document, model: str, prompter: Prompter | None) -> list[Finding]:

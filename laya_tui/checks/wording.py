@@ -12,8 +12,8 @@ from laya_runtime.kinds import Question
 from laya_runtime.questions import FIELDS, parse_question
 from laya_runtime.specification.entries import Entry, unknown_fields
 from laya_runtime.specification.syntax import TextError
+from laya_tui.checks.findings import Finding, Fix, method_fix
 from laya_tui.document.document import Document
-from laya_tui.lint.findings import Finding, Fix, method_fix
 
 _YES_NO = {"yes": "true", "no": "false", "true": "true", "false": "false"}
 _MEANT = {

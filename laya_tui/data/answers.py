@@ -6,9 +6,9 @@ from itertools import islice
 from laya_runtime.kinds import Question
 from laya_runtime.questions import State
 from laya_runtime.routing.dispatch import BATCH_STATES, Outcome
-from laya_tui.datasets.own_questions import Ask, ask_each, own_questions
-from laya_tui.datasets.rows import BadRow, Row
-from laya_tui.datasets.table import Table
+from laya_tui.data.own_questions import Ask, ask_each, own_questions
+from laya_tui.data.rows import BadRow, Row
+from laya_tui.data.table import Table
 
 
 def answer_rows(

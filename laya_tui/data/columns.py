@@ -10,10 +10,10 @@ from laya_runtime.kinds import Question
 from laya_runtime.questions import State
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.syntax import TextError, load_json
-from laya_tui.datasets.json_rows import as_object
-from laya_tui.datasets.names import LABEL_NAMES, TEXT_NAMES, is_prose, is_repetitive
-from laya_tui.datasets.rows import Dataset, Row, fold
-from laya_tui.datasets.unclear import LabelColumnUnclear, TextColumnUnclear
+from laya_tui.data.json_rows import as_object
+from laya_tui.data.names import LABEL_NAMES, TEXT_NAMES, is_prose, is_repetitive
+from laya_tui.data.rows import Dataset, Row, fold
+from laya_tui.data.unclear import LabelColumnUnclear, TextColumnUnclear
 from laya_tui.document.document import Document
 from laya_tui.document.state import parse_state
 

@@ -5,12 +5,12 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.delimited import KINDS, find_delimiter, split_rows
-from laya_tui.datasets.header import Cells, find_layout, likeliest_header
-from laya_tui.datasets.names import KnownNames
-from laya_tui.datasets.rows import SAMPLE_ROWS, Dataset, Row, fold
-from laya_tui.datasets.suffixes import TABLE_SUFFIXES
-from laya_tui.datasets.textfile import TextFile
+from laya_tui.data.delimited import KINDS, find_delimiter, split_rows
+from laya_tui.data.header import Cells, find_layout, likeliest_header
+from laya_tui.data.names import KnownNames
+from laya_tui.data.rows import SAMPLE_ROWS, Dataset, Row, fold
+from laya_tui.data.suffixes import TABLE_SUFFIXES
+from laya_tui.data.textfile import TextFile
 
 _SAMPLE_CHARACTERS = 200_000
 _SEPARATOR_LINE = re.compile(r"sep=.\s*")  # Excel reads and writes it

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.rows import Row, fold
+from laya_tui.data.rows import Row, fold
 
 VERSION = 1
 Origin = Literal["audit", "queue", "picked", "data"]

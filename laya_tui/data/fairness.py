@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from laya_tui.datasets.examples import Examples
+from laya_tui.data.examples import Examples
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from laya_tui.datasets.rows import fold
+from laya_tui.data.rows import fold
 
 TEXT_NAMES = (
     "text",

@@ -9,9 +9,9 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.questions import MAX_QUESTIONS, State, parse_questions
 from laya_runtime.routing.dispatch import Outcome
-from laya_tui.datasets.json_rows import as_object
-from laya_tui.datasets.rows import BadRow, Row
-from laya_tui.datasets.table import Table
+from laya_tui.data.json_rows import as_object
+from laya_tui.data.rows import BadRow, Row
+from laya_tui.data.table import Table
 
 Ask = Callable[[Sequence[State], Sequence[Question]], Sequence[Outcome]]
 

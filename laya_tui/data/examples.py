@@ -9,13 +9,13 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question, ScoreQuestion
 from laya_runtime.questions import MAX_OPTIONS, State
 from laya_runtime.specification.data import Source
-from laya_tui.datasets.columns import label_candidates, only_label_column
-from laya_tui.datasets.json_rows import as_object
-from laya_tui.datasets.labels_file import Origin
-from laya_tui.datasets.own_questions import first_of_each_id, own_questions
-from laya_tui.datasets.rows import BadRow, Dataset, Row, fold
-from laya_tui.datasets.table import Label, Table, open_table
-from laya_tui.datasets.unclear import LabelColumnUnclear
+from laya_tui.data.columns import label_candidates, only_label_column
+from laya_tui.data.json_rows import as_object
+from laya_tui.data.labels_file import Origin
+from laya_tui.data.own_questions import first_of_each_id, own_questions
+from laya_tui.data.rows import BadRow, Dataset, Row, fold
+from laya_tui.data.table import Label, Table, open_table
+from laya_tui.data.unclear import LabelColumnUnclear
 from laya_tui.document.document import Document
 
 MAX_ROWS = 100_000  # an evaluation keeps its rows in memory

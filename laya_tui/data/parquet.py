@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_tui.datasets.rows import Dataset, Row, distinct
-from laya_tui.datasets.textfile import check_size
+from laya_tui.data.rows import Dataset, Row, distinct
+from laya_tui.data.textfile import check_size
 
 _BATCH_ROWS = 256
 

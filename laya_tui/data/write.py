@@ -16,12 +16,12 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.routing.dispatch import Outcome
 from laya_runtime.specification.data import Source
-from laya_tui.datasets.columns import choose_label_columns
-from laya_tui.datasets.json_rows import as_object
-from laya_tui.datasets.labels_file import LabelsFile, labels_path
-from laya_tui.datasets.rows import BadRow, Dataset, Row
-from laya_tui.datasets.suffixes import JSON_LINES_SUFFIXES
-from laya_tui.datasets.table import origin_column
+from laya_tui.data.columns import choose_label_columns
+from laya_tui.data.json_rows import as_object
+from laya_tui.data.labels_file import LabelsFile, labels_path
+from laya_tui.data.rows import BadRow, Dataset, Row
+from laya_tui.data.suffixes import JSON_LINES_SUFFIXES
+from laya_tui.data.table import origin_column
 from laya_tui.files import replacing
 from laya_tui.terminal.text import dump_json, printable
 

@@ -9,11 +9,11 @@ from typing import Any
 from laya_runtime.kinds import Question
 from laya_runtime.questions import MAX_OPTIONS, State
 from laya_runtime.specification.data import Source
-from laya_tui.datasets.columns import Shape, TextShape, choose_label_columns, choose_shape, state_fields
-from laya_tui.datasets.json_rows import as_object
-from laya_tui.datasets.labels_file import ORIGINS, LabelsFile, Origin, Saved
-from laya_tui.datasets.read import open_dataset
-from laya_tui.datasets.rows import BadRow, Dataset, Row, cell_text, fold
+from laya_tui.data.columns import Shape, TextShape, choose_label_columns, choose_shape, state_fields
+from laya_tui.data.json_rows import as_object
+from laya_tui.data.labels_file import ORIGINS, LabelsFile, Origin, Saved
+from laya_tui.data.read import open_dataset
+from laya_tui.data.rows import BadRow, Dataset, Row, cell_text, fold
 from laya_tui.document.document import Document
 
 _KEYS_OF_AN_ANSWER = {"label", "probabilities", "noul"}

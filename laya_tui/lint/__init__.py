@@ -1,1 +1,0 @@
-"""Find the known ways in which a request goes wrong."""

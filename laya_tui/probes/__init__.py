@@ -1,1 +1,0 @@
-"""Ask a question in other ways, to explain its answer."""
