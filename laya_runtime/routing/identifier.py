@@ -1,6 +1,9 @@
 """Weigh English against every other language, with py3langid's model."""
 
+import io
+import lzma
 import math
+import shutil
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -30,9 +33,23 @@ class Reading:
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    """py3langid's own loader needs 65 MB for a temporary file, so its model is unpacked in memory here."""
+    import numpy as np
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    unpacked = io.BytesIO()
+    with lzma.open(MODEL_DIR / MODEL_FILE) as packed:
+        shutil.copyfileobj(packed, unpacked)
+    unpacked.seek(0)
+    with np.load(unpacked) as model:
+        return LanguageIdentifier(
+            model["ptc"],
+            model["pc"],
+            model["classes"].tolist(),
+            memoryview(model["nextmove"]),
+            model["out_feat"].tolist(),
+            tk_row=memoryview(model["nextmove_row"]),
+        )
 
 
 def identify(words: list[str]) -> Reading:

@@ -1,10 +1,11 @@
 import json
+import tempfile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from laya_runtime.routing import language
+from laya_runtime.routing import identifier, language
 from laya_runtime.routing.language import detect_language, detect_script, examine, is_english
 from laya_runtime.routing.spans import END_CHARS, sentences
 
@@ -155,3 +156,9 @@ def test_any_state_gives_json_whose_span_is_in_the_state(state):
         for step in found.span.path:
             state = state[step]
         assert state[found.span.start : found.span.end] == found.span.text
+
+
+def test_a_language_is_identified_with_no_room_for_temporary_files(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    identifier._identifier.cache_clear()
+    assert identifier.identify(["ich", "möchte", "mein", "Geld", "zurück"]).rival == "de"
