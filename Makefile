@@ -1,12 +1,14 @@
-# The first of these that is new enough makes the environment. The python3 that macOS ships is 3.9.
-PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11 /opt/homebrew/bin/python3
+# The first of these that fits makes the environment. The python3 that macOS ships is 3.9.
+PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11 /opt/homebrew/bin/python3 /opt/homebrew/bin/python3.13
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-NEW_ENOUGH := import sys; assert sys.version_info >= (3, 11)
+# ONNX Runtime has wheels up to Python 3.14, and on an Intel Mac up to 3.13.
+NEWEST := (3, 13) if (sys.platform, platform.machine()) == ("darwin", "x86_64") else (3, 14)
+VERSION_FITS := import platform, sys; assert (3, 11) <= sys.version_info[:2] <= ($(NEWEST))
 # An environment that has been moved still names its old place in its scripts.
 HAS_ITS_OWN_PIP := assert sys.prefix in open(sys.prefix + "/bin/pip").read()
-VENV_FITS := $(shell $(BIN)/python -I -c '$(NEW_ENOUGH); $(HAS_ITS_OWN_PIP)' 2>/dev/null && echo yes)
+VENV_FITS := $(shell $(BIN)/python -I -c '$(VERSION_FITS); $(HAS_ITS_OWN_PIP)' 2>/dev/null && echo yes)
 
 .PHONY: run snake test lint install-check pictures snapshots
 
@@ -40,15 +42,15 @@ $(VENV)/.run $(VENV)/.dev: new-venv
 new-venv:
 	@create=; \
 	for python in $(PYTHON); do \
-	  if $$python -I -c '$(NEW_ENOUGH); import ensurepip' 2>/dev/null; then create="$$python -m venv"; break; fi; \
+	  if $$python -I -c '$(VERSION_FITS); import ensurepip' 2>/dev/null; then create="$$python -m venv"; break; fi; \
 	done; \
-	if [ -z "$$create" ] && command -v uv >/dev/null; then create="uv venv --seed --python >=3.11"; fi; \
+	if [ -z "$$create" ] && command -v uv >/dev/null; then create="uv venv --seed --python >=3.11,<3.14"; fi; \
 	if [ -z "$$create" ]; then \
-	  echo "laya-tui needs Python 3.11 or newer, with its venv module. Tried: $(PYTHON)" >&2; \
-	  echo "Install Python or uv (on a Mac: brew install python), or run: make PYTHON=/path/to/python" >&2; \
+	  echo "laya-tui needs Python 3.11 to 3.14 (3.13 on an Intel Mac), with its venv module. Tried: $(PYTHON)" >&2; \
+	  echo "Install Python 3.13 or uv (on a Mac: brew install python@3.13), or run: make PYTHON=/path/to/python" >&2; \
 	  exit 1; \
 	fi; \
-	if [ -f $(VENV)/pyvenv.cfg ]; then echo "Replacing $(VENV), which is too old or broken."; rm -rf $(VENV); fi; \
+	if [ -f $(VENV)/pyvenv.cfg ]; then echo "Replacing $(VENV), which is broken or has an unfit Python."; rm -rf $(VENV); fi; \
 	echo $$create $(VENV); \
 	$$create $(VENV)
 endif

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,15 @@ MAKER = """case "$*" in *venv*.venv)
   mkdir -p .venv/bin; touch .venv/pyvenv.cfg; cp "$0" .venv/bin/python
   echo "echo made by ${0##*/}" > .venv/bin/laya-tui; chmod +x .venv/bin/laya-tui
 esac"""
+
+
+def python_of(version, system="linux", machine="x86_64"):
+    """It runs the Makefile's real check, as this version would on this machine."""
+    pretend = (
+        f"import ensurepip, platform, sys; sys.version_info, sys.platform = {version}, '{system}'; "
+        f"platform.machine = lambda: '{machine}'"
+    )
+    return f'case "$3" in *ensurepip*) exec {sys.executable} -c "{pretend}; $3";; esac\n{MAKER}'
 
 
 def script(path, text):
@@ -38,9 +48,22 @@ def make_run(tmp_path):
     return run
 
 
-def test_with_only_an_old_python_it_says_what_is_needed(make_run, tmp_path):
-    assert "needs Python 3.11 or newer" in make_run().stderr
+UNFIT = [python_of((3, 10, 9)), python_of((3, 15, 0)), python_of((3, 14, 0), "darwin")]
+
+
+@pytest.mark.parametrize("python", UNFIT, ids=["3.10", "3.15", "3.14 on an Intel Mac"])
+def test_an_unfit_python_is_passed_over_or_it_says_which_to_get(make_run, tmp_path, python):
+    script(tmp_path / "path/python3", python)
+    assert "needs Python 3.11 to 3.14" in make_run().stderr
     assert not (tmp_path / ".venv").exists()
+    script(tmp_path / "path/python3.12", python_of((3, 12, 0), "darwin"))
+    assert "made by python3.12" in make_run().stdout
+
+
+@pytest.mark.parametrize("machine", [("linux", "x86_64"), ("darwin", "arm64")])
+def test_the_newest_python_that_has_wheels_is_taken(make_run, tmp_path, machine):
+    script(tmp_path / "path/python3", python_of((3, 14, 9), *machine))
+    assert "made by python3" in make_run().stdout
 
 
 @pytest.mark.parametrize("maker", ["python3.12", "uv"])
