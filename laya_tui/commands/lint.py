@@ -12,7 +12,7 @@ from laya_runtime.specification.syntax import TextError
 from laya_runtime.tokens.prompt import Prompter
 from laya_tui.answering.models import Models
 from laya_tui.answering.outcome import route_document
-from laya_tui.checks import checks as rules
+from laya_tui.checks import lint as rules
 from laya_tui.checks.findings import tally
 from laya_tui.commands import common
 from laya_tui.document.file_format import read_document
