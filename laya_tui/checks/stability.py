@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from laya_runtime.answer import Answer
+from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.questions import parse_question
 from laya_tui.answering.outcome import Asker
@@ -48,7 +49,10 @@ class Stability:
 def stability(asker: Asker, answer: Answer) -> Stability:
     question = answer.question
     forms = list(_forms(question))
-    asked = asker.ask(asker.document.state, [form for _, form, _ in forms])
+    try:
+        asked = asker.ask(asker.document.state, [form for _, form, _ in forms])
+    except InputError:  # A variant does not fit the budget, or the server cannot be asked it.
+        forms, asked = [], []
     variants = []
     for (name, form, is_reversed), other in zip(forms, asked, strict=True):
         # The logits go back into the written order first, so that each option meets its own bias.

@@ -13,6 +13,11 @@ MODEL_LISTS = {
     "openrouter": {"data": [{"id": "typesafe/jev", "name": "TypeSafe: Jev"}], "total_count": 1},
 }
 ANSWERING = {"strict": "laya-rl-agent", "laya-serve": "laya-english", "typesafe": "jev-1.2"}
+TOO_LONG = {
+    "typesafe": (400, {"detail": {"error_type": "max_tokens_exceeded"}}),
+    "openrouter": (400, {"error": {"code": 400, "message": "Input is over the context length"}}),
+    "laya-serve": (422, {"error": {"message": "too many tokens", "field": "state"}}),
+}
 COST = 0.00003
 
 
@@ -165,7 +170,11 @@ class _Handler(BaseHTTPRequestHandler):
         if len(body["questions"]) > server.most_questions:
             return self.send(413, {"detail": "too many questions"})
         if any(len(str(state)) > server.most_characters for state in states):
-            return self.send(413, {"detail": "state too large"})
+            return self.send(*TOO_LONG.get(server.shape, (413, {"detail": "state too large"})))
+        if any("\ud800" <= character <= "\udfff" for character in json.dumps(body, ensure_ascii=False)):
+            return self.send(400, {"detail": "lone surrogate"})
+        if server.shape == "typesafe" and body.keys() != {"model", "state", "questions"}:
+            return self.send(400, {"detail": {"error_type": "invalid_request", "message": "Unknown field"}})
         results = [server.result(state, body) for state in states]
         return self.send(200, {"results": results} if self.path.endswith("batch") else results[0])
 

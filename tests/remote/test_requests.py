@@ -65,11 +65,63 @@ def test_questions_are_split_to_the_servers_limit(server, limit, calls):
     assert len(server.seen) == calls
 
 
-def test_a_state_that_is_too_long_holds_up_no_other(server):
-    server.most_characters = 500
+@pytest.mark.parametrize(
+    ("shape", "reason"),
+    [
+        ("laya", "413: state too large"),
+        ("typesafe", "400: max_tokens_exceeded"),
+        ("openrouter", "400: Input is over the context length"),
+        ("laya-serve", "422: too many tokens"),
+    ],
+)
+def test_a_state_that_is_too_long_holds_up_no_other(server, shape, reason):
+    server.shape, server.most_characters = shape, 500
     results = laya.Decider(FILE, endpoint=server.url).predict_batch(["Refund", "long " * 200, "Hello"])
     assert [each["answers"]["refund"]["type"] for each in results] == ["noul", "refusal", "noul"]
-    assert "413: state too large" in results[1]["answers"]["refund"]["reason"]
+    assert reason in results[1]["answers"]["refund"]["reason"]
+
+
+def test_half_an_emoji_is_sent_as_it_is_tokenised(server):
+    question = {"type": "choice", "instructions": "Which \ud83d?", "criteria": ["refund \ud83d", "other"]}
+    file, state = {"model": "starter", "questions": {"q\ud83d": question}}, {"text": "Refund me \ud83d"}
+    remote, local = (laya.Decider(file, endpoint=url).predict(state) for url in (server.url, None))
+    assert server.states == [{"text": "Refund me \ufffd"}]
+    assert remote["answers"]["q\ud83d"]["probabilities"] == local["answers"]["q\ud83d"]["probabilities"]
+
+
+@pytest.mark.parametrize("shape", mock_server.SHAPES)
+def test_layas_own_fields_go_only_to_layas_servers(server, shape, recwarn):
+    server.shape, is_layas = shape, shape in ("laya", "strict")
+    worded = REFUND | {"labels": {"true": "yes", "false": "no"}}
+    file = FILE | {"questions": {"refund": worded}, "max_len": 64, "head_max_len": 32}
+    assert laya.Decider(file, endpoint=server.url).predict("Refund me")["answers"]["refund"]["noul"]
+    body = server.seen[-1].body
+    sent = {*body, *body["questions"]["refund"]} & {"max_len", "head_max_len", "labels"}
+    assert len(sent) == (3 if is_layas else 0)
+    assert any("max_len, head_max_len, labels" in str(each.message) for each in recwarn) != is_layas
+
+
+@pytest.mark.parametrize("question", [REFUND, {"type": "score", "instructions": "?", "criteria": ["a", "b"]}])
+def test_orders_that_a_server_would_ignore_are_refused(server, question):
+    server.shape = "typesafe"
+    file = {"model": "starter", "questions": {"q": question}, "methods": {"q": {"orders": 2}}}
+    with pytest.raises(laya.InputError, match=r"'q'.*Remove its `orders`"):
+        laya.Decider(file, endpoint=server.url).predict("Refund me")
+    assert "Refund me" not in server.states
+
+
+@pytest.mark.parametrize(
+    ("shape", "model", "resumes"),
+    [("typesafe", "jev-1.2", True), ("typesafe", "jev-1.3", False), ("laya-serve", "laya-english", False)],
+)
+def test_a_versioned_model_is_known_by_its_name_though_its_numbers_wobble(server, shape, model, resumes):
+    def wobble(result, state):
+        result["model"] = model
+        result["answers"]["tuesday"]["noul"] += 0.01
+
+    server.shape, backend = shape, Remote.at(server.url).backend("latest")
+    before, server.edit = backend.fingerprint(), wobble
+    assert (backend.fingerprint() == before) == resumes
 
 
 def test_too_many_options_are_met_with_advice_that_works(server):
@@ -124,7 +176,7 @@ def test_a_failure_gives_the_servers_reason_and_is_not_repeated(server, status, 
         predict(server.url)
     assert message in str(raised.value)
     assert isinstance(raised.value, laya.InputError) == (status in (413, 422))
-    assert len(server.seen) == 1
+    assert server.states.count("Refund me") == 1
 
 
 @pytest.mark.parametrize("status", [429, 503])

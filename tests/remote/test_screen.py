@@ -93,7 +93,8 @@ async def test_damaged_endpoints_are_reported_and_left_as_they_are(app_home, ser
 
 async def test_every_view_and_the_cases_work_on_a_server(server):
     server.shape = "typesafe"
-    asked = document(STATE, QUESTIONS, cases=(Case("Cancel my plan", {"intent": "cancellation"}),))
+    questions = QUESTIONS | {"urgent": {"type": "noul", "instructions": "Is it urgent?"}}
+    asked = document(STATE, questions, cases=(Case("Cancel my plan", {"intent": "cancellation"}),))
     async with asking(server, asked) as ui:
         await ui.sees("1/1 cases pass")
         await ui.press("f3")
@@ -102,6 +103,8 @@ async def test_every_view_and_the_cases_work_on_a_server(server):
             await ui.press("right")
             await ui.settled()
             assert not ui.app.screen.panes.view.failure
+        await ui.command("View: Stability")
+        await ui.sees("cannot be varied")
         assert {each.body["model"] for each in server.seen} == {"starter"}
         assert not ui.workspace.models.router.resident
 

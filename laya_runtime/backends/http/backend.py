@@ -1,6 +1,7 @@
 """One model on a server, as a backend."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -20,15 +21,7 @@ from laya_runtime.tokens.prompt import Prompter
 _SMALLEST_BUDGETS = (512, 192)  # `max_len` and `head_max_len`, among the published checkpoints
 _SEPARATORS = 4
 _BYTES_PER_TOKEN = 2.5  # English has about 4, and Chinese about 3
-_PROBE_STATE = "It may be fine, or perhaps not."
-_PROBE_QUESTIONS = {
-    "colour": {
-        "type": "choice",
-        "instructions": "Which colour?",
-        "criteria": ["red", "green", "blue", "grey"],
-    },
-    "tuesday": {"type": "noul", "instructions": "Was this written on a Tuesday?"},
-}
+_VERSION = re.compile(r"\d\.\d|\d{4}-?\d\d-?\d\d")  # as in jev-1.2, or a date
 
 
 class HttpBackend:
@@ -65,10 +58,13 @@ class HttpBackend:
     def fingerprint(self, pause: Callable[[], None] | None = None) -> str:
         """Text that changes when other weights come to answer under this name.
 
-        No server says so itself, so it is asked fixed questions that have no clear answers.
+        A hosted model is known by its versioned name, as its probabilities may wobble from call to call.
+        Any other is known by its answers to fixed questions.
         """
-        requests = [Request(_PROBE_STATE, question) for question in parse_questions(_PROBE_QUESTIONS)]
-        replies = self.ask(requests, Budgets(), Handling(pause=pause))
+        replies = self._server.probe(self.name, pause)
+        answering = replies[0].served.model if replies[0].served else ""
+        if _VERSION.search(answering) and not self._server.is_layas:
+            return f"{self._server.endpoint.url} {answering}"
         seen = [
             (reply.served and reply.served.model, reply.logits, reply.reading.state_cut) for reply in replies
         ]

@@ -1,8 +1,9 @@
 """Turn requests into calls: the JSON bodies that go to a server, each within its limits."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -20,6 +21,8 @@ MAX_OPTIONS = 512
 _MAX_BATCH_CHARACTERS = 400_000  # under 2 MiB in any script
 MAX_BATCH_PASSES = 64
 """A server that computes one call at a time keeps the next keystroke waiting for this many at most."""
+LAYAS_QUESTION_FIELDS = ("labels", "option_order")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,23 @@ class Call:
         """A method asks one question in several ways, and each needs an id of its own."""
         ids: list[str] = []
         for question in self.questions:
-            id, number = str(question.id), 1
+            id, number = _whole_characters(str(question.id)), 1
             while id in ids:
                 number += 1
-                id = f"{question.id}_{number}"
+                id = _whole_characters(f"{question.id}_{number}")
             ids.append(id)
         return ids
 
-    def body(self, model: str, budgets: Budgets) -> bytes:
+    def body(self, model: str, budgets: Budgets, left_out: Collection[str] = ()) -> bytes:
+        """`left_out` names the fields, of the call or of its questions, that the server does not know."""
         body: dict[str, Any] = {"model": model}
         body |= {"state": self.states[0]} if len(self.states) == 1 else {"states": self.states}
-        body["questions"] = dict(zip(self.ids, map(question_json, self.questions), strict=True))
-        body |= {name: value for name, value in budgets._asdict().items() if value is not None}
-        return json.dumps(body, ensure_ascii=False, default=dict).encode(errors="backslashreplace")
+        body["questions"] = {
+            id: _without(question_json(question), left_out)
+            for id, question in zip(self.ids, self.questions, strict=True)
+        }
+        body |= _without(_budget_fields(budgets), left_out)
+        return _whole_characters(json.dumps(body, ensure_ascii=False, default=dict)).encode()
 
     def of_states(self, part: slice) -> "Call":
         return Call(self.states[part], self.questions, self.places[part])
@@ -102,10 +109,11 @@ def option_keys(question: Question) -> list[str]:
     """The server's name for each option, in the caller's order. A choice's is its label as it is read."""
     if question.type != "choice":
         return [str(option.label) for option in question.options]
-    return [
+    labels = [
         option.text.removesuffix(f": {option.description}") if option.description else option.text
         for option in question.options
     ]
+    return list(map(_whole_characters, labels))
 
 
 def question_json(question: Question) -> Mapping[str, Any]:
@@ -129,6 +137,25 @@ def question_json(question: Question) -> Mapping[str, Any]:
     if list(question.order) != sorted(question.order):
         body["option_order"] = question.order
     return body
+
+
+def layas_fields(questions: Iterable[Question], budgets: Budgets) -> list[str]:
+    """The fields that these questions and budgets need, and that only Laya's servers know."""
+    used = {name for question in questions for name in question_json(question)}
+    return [*_budget_fields(budgets), *(name for name in LAYAS_QUESTION_FIELDS if name in used)]
+
+
+def _budget_fields(budgets: Budgets) -> dict[str, int]:
+    return {name: value for name, value in budgets._asdict().items() if value is not None}
+
+
+def _without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def _whole_characters(text: str) -> str:
+    """Servers reject half an emoji, so it becomes U+FFFD, as it does in our tokenizer."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def _noul_word(text: str, description: str) -> str:

@@ -191,5 +191,6 @@ def _reason(content: bytearray) -> str:
 def _one_reason(reason: Any) -> str:
     if not isinstance(reason, dict):
         return reason if isinstance(reason, str) else ""
-    text, place = str(reason.get("message") or reason.get("msg") or ""), reason.get("loc")
+    text = str(reason.get("message") or reason.get("msg") or reason.get("error_type") or "")
+    place = reason.get("loc")
     return f"{'.'.join(map(str, place))}: {text}" if isinstance(place, list) else text

@@ -42,6 +42,11 @@ def read_result(result: Any, requests: Mapping[str, Request], asked_model: str) 
     return replies
 
 
+def is_from_laya(result: Mapping[str, Any]) -> bool:
+    """Whether the official server or laya-mlx's sent it."""
+    return result.get("model") == _NO_CHECKPOINT or "model" in _object(result.get("routing"))
+
+
 def refusal(request: Request, reading: Reading, served: Served, reason: str) -> Reply:
     logits = [0.0] * len(request.question.options)
     return Reply(request, logits, UNKNOWN_TEMPERATURE, reading, served=served._replace(refusal=reason))

@@ -37,6 +37,8 @@ class StabilityView(QuestionView):
         found, colours = self.workspace.live.stability.get(answer.id), self.workspace.palette
         if found is None:
             return Text("checking…", colours.muted)
+        if len(found.variants) == 1:
+            return Text("cannot be varied", colours.muted)
         widest = max(high - low for low, high in found.ranges)
         moves = f", moves by {widest:.2f}" if widest >= 0.005 else ""
         return Text(f"flips{moves}", colours.warning) if found.flips else Text(f"steady{moves}", colours.good)
