@@ -11,12 +11,13 @@ from laya_runtime.checkpoints import hub
 from laya_runtime.errors import CheckpointError
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.dispatch import Dispatcher
+from laya_tui.answering.consent import Consent
 
 
 class Models(Dispatcher):
     """When `interactive`, nothing is downloaded unasked, and a missing routed checkpoint has a stand-in.
 
-    Otherwise it behaves as the library does.
+    Nothing goes to another machine without `consent`, either. Otherwise it behaves as the library does.
     """
 
     remembers_a_server = True
@@ -24,6 +25,8 @@ class Models(Dispatcher):
     def __init__(self, *, interactive: bool, **load_options: Any) -> None:
         super().__init__(**load_options)
         self._interactive = interactive
+        self.consent = Consent()
+        """Every copy of these models shares it."""
         self._wrap: Callable[[Backend], Backend] | None = None
 
     def through(self, wrap: Callable[[Backend], Backend]) -> Self:
@@ -65,6 +68,8 @@ class Models(Dispatcher):
         return self.choose(decision)[0]
 
     def backend(self, name: str) -> Backend:
+        if self._interactive and self.remote:
+            self.consent.check(self.remote.endpoint)
         needs_checkpoint = self._interactive and not self.remote and name not in self.router.resident
         if needs_checkpoint and not hub.cached(name):
             raise CheckpointError(

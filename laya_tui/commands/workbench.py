@@ -92,12 +92,19 @@ def open_workbench(
     )
     # The app pins the server itself, as it may have to ask first.
     models = Models(interactive=True, **options.load_options(context.params | {"endpoint": None}))
+    if server and _is_as_named(open_file, questions or (None if source else file)):
+        models.consent.give_for_command(server.endpoint, source.path if source else None)
 
     from laya_tui.ui.app import WorkbenchApp
     from laya_tui.ui.running import run
 
     sys.setswitchinterval(0.001)  # the inference thread waits this long whenever drawing holds the GIL
     run(WorkbenchApp(open_file, models, source, server), warned)
+
+
+def _is_as_named(open_file: OpenFile, named: Path | None) -> bool:
+    """A command does not name a draft, nor the workbench file that a data set was last open in."""
+    return not open_file.is_draft and open_file.path in (None, named and named.absolute())
 
 
 def file_for_table(data_set: Path, questions: Path | None, preset: str | None) -> OpenFile:

@@ -72,6 +72,11 @@ class OpenFile:
         return self.path.name if self.path else self.document.title or "untitled"
 
     @property
+    def is_draft(self) -> bool:
+        """Whether it was restored from a draft, and has not been saved since."""
+        return self._saved is None
+
+    @property
     def unsaved(self) -> bool:
         return self._without_flags() != self._saved
 

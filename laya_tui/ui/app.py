@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from textual import events
 from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
@@ -66,13 +67,18 @@ class WorkbenchApp(TypeaheadApp):
         self._painted = True
         self._main.data.start(self._first_data)
         if self._first_server:
-            self.workspace.servers.pin(self._first_server)
+            self.workspace.servers.start_with(self._first_server)
         if not self.workspace.servers.pinned:
             self.workspace.live.request(self.workspace.document)
         if self._trouble:
             self.workspace.tell(self._trouble)
         if self.workspace.open_file.restored:
             self.workspace.tell("Restored the draft of a run that did not end cleanly.")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Paste) and not event.is_forwarded and self.screen is self._main:
+            self.workspace.models.consent.text_arrived()
+        await super().on_event(event)
 
     def on_unmount(self) -> None:
         if self.workspace.table:

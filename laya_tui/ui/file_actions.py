@@ -95,7 +95,7 @@ class FileActions:
         document, self._workspace.open_file.removed = with_state_file(
             self._workspace.document, path, encoding
         )
-        self._workspace.edit(document)
+        self._workspace.edit(document, from_file=True)
 
     def save(self) -> None:
         if path := self._workspace.open_file.path:

@@ -152,9 +152,7 @@ class MainScreen(Screen[None]):
         self._questions.add()
 
     def action_run(self) -> None:
-        workspace = self._workspace
-        workspace.models.forget_server()
-        workspace.live.request(workspace.document, now=True, is_row=workspace.shows_row)
+        self._workspace.servers.confirm_open_text(self._workspace.run_again)
 
     def action_zoom(self) -> None:
         pane = next((pane for pane in self.query(".pane") if pane.has_focus_within), None)

@@ -1,4 +1,4 @@
-"""The user's servers: which of them are asked, and what must be agreed to before anything is sent."""
+"""The user's servers: which of them are asked, and the dialogs in which the user agrees to that."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ class Servers:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._consent = workspace.models.consent
         self._known: dict[Endpoint, Remote] | None = None
         self._warned: set[Endpoint] = set()
         self._compared: dict[object, Remote] = {}
@@ -52,9 +53,21 @@ class Servers:
         del self._by_endpoint()[remote.endpoint]
         self._workspace.attempt(partial(endpoints.forget, remote))
 
-    def pin(self, remote: Remote) -> None:
+    def start_with(self, remote: Remote) -> None:
+        """Pin the server that the command named. The command has said what may be sent to it."""
         self.add(remote)
         self.confirm_key(remote, partial(self._workspace.answer_with, remote))
+
+    def pin(self, remote: Remote) -> None:
+        """To pin a server is to agree to send it the text that is open now."""
+        arrivals = self._consent.arrivals
+
+        def pinned() -> None:
+            self._consent.give(remote.endpoint, as_of=arrivals)
+            self._workspace.answer_with(remote)
+
+        self.add(remote)
+        self.confirm_key(remote, pinned)
 
     def unpin(self) -> None:
         self._workspace.answer_with(None)
@@ -80,16 +93,44 @@ class Servers:
         else:
             then()
 
+    def confirm_open_text(self, then: Then) -> None:
+        """Call `then` once the user has agreed to send the open text wherever text is going."""
+        waiting = [each for each in self.destinations if not self._consent.allows(each)]
+        if not waiting:
+            then()
+            return
+        what = f"The state, questions and cases of {self._workspace.open_file.name}"
+        if self._workspace.table:
+            what += ", and each row that you move to in the table,"
+        self._confirm_sending(waiting[0], what, partial(self.confirm_open_text, then))
+
     def confirm_rows(self, remote: Remote | None, what: str, then: Then) -> None:
         """Call `then`, but if it sends rows to another machine, only once the user has agreed.
 
         `what` starts a sentence, such as "60 rows of inbox.csv".
         """
+
+        def start_both() -> None:
+            self._workspace.run_again()
+            then()
+
         if remote is None or remote.endpoint.on_this_machine:
             then()
+        elif self._consent.allows(remote.endpoint):
+            self._confirm_sending(remote.endpoint, what, then)
         else:
-            message = f"{what} would leave this machine for {remote.endpoint.url}, which may charge for them."
-            self._confirm(f"Send to {remote.endpoint}?", message, "Send them", then)
+            also = f" So would the state, questions and cases of {self._workspace.open_file.name}."
+            self._confirm_sending(remote.endpoint, what, start_both, also)
+
+    def _confirm_sending(self, endpoint: Endpoint, what: str, then: Then, also: str = "") -> None:
+        arrivals = self._consent.arrivals
+
+        def agreed() -> None:
+            self._consent.give(endpoint, as_of=arrivals)
+            then()
+
+        message = f"{what} would leave this machine for {endpoint.url}, which may charge for them.{also}"
+        self._confirm(f"Send to {endpoint}?", message, "Send them", agreed)
 
     def _confirm(self, title: str, message: str, yes: str, then: Then) -> None:
         choice = Choice(title, message, ["Send nothing", yes])

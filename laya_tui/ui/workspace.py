@@ -37,7 +37,7 @@ class Workspace:
         self.live = LiveAnswers(app, models, self.complain_once, lambda: self.selected)
         self.servers = Servers(self)
         self.selection_changed: Signal[None] = Signal(app, "selection")
-        self.table: LiveTable | None = None
+        self._table: LiveTable | None = None
         self._selected = ""
         self._row_state: State | None = None
         self._with_row: tuple[Document, Document] | None = None
@@ -55,6 +55,16 @@ class Workspace:
         if self._with_row is None or self._with_row[0] is not own:
             self._with_row = own, own.with_state(self._row_state)
         return self._with_row[1]
+
+    @property
+    def table(self) -> "LiveTable | None":
+        return self._table
+
+    @table.setter
+    def table(self, table: "LiveTable | None") -> None:
+        if table:
+            self.models.consent.table_opened(table.table.source.path)
+        self._table = table
 
     @property
     def shows_row(self) -> bool:
@@ -81,9 +91,12 @@ class Workspace:
     def palette(self) -> Palette:
         return theme.palette(self.app.current_theme.dark)
 
-    def edit(self, document: Document, *, undoable: bool = False) -> None:
+    def edit(self, document: Document, *, undoable: bool = False, from_file: bool = False) -> None:
         if document == self.document:
             return
+        if from_file:
+            self.models.consent.text_arrived()
+        self.models.consent.edited(self.document, document)
         if undoable:
             self.mark_undo()
         shown, own = self.document, self.open_file.document
@@ -116,9 +129,14 @@ class Workspace:
         self.open_file.keep_draft(closed=True)
         if self.open_file.unsaved:
             self.tell(f"Unsaved changes to {self.open_file.name} are kept as a draft, under ctrl+o.")
+        self.models.consent.text_arrived()
         self.open_file, self._undo, self._row_state = open_file, [], None
         self.live.start_over(open_file.document)
         self.edited.publish(None)
+
+    def run_again(self) -> None:
+        self.models.forget_server()
+        self.live.request(self.document, now=True, is_row=self.shows_row)
 
     def answer_with(self, remote: Remote | None) -> None:
         """From now on this server answers, or with None this machine. Go through `servers` to call it."""

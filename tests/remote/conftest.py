@@ -1,6 +1,7 @@
 import pytest
 
 from laya_runtime.backends.http import client
+from laya_tui.ui import live
 from tests.remote.mock_server import MockServer
 
 
@@ -9,6 +10,7 @@ def no_keys_and_short_waits(monkeypatch):
     for name in ("LAYA_API_KEY", "TYPESAFE_API_KEY", "OPENROUTER_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(live, "TYPING_PAUSE_SECONDS", 0.01)
 
 
 @pytest.fixture

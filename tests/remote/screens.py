@@ -1,6 +1,7 @@
 """The workbench, opened as `laya-tui --endpoint URL --model starter` opens it."""
 
 from laya_runtime.backends.http.remote import Remote
+from laya_tui.answering.models import Models
 from tests.workbench.driver import document, workbench
 
 STATE = "Please refund the second charge"
@@ -19,8 +20,16 @@ def host(server):
 
 def asking(server, opened=None, **more):
     """With None for the server, this machine answers."""
-    pinned = server and Remote.at(server.url, "starter")
-    return workbench(opened or document(STATE, QUESTIONS, model="starter"), server=pinned, **more)
+    pinned, models, data = (
+        server and Remote.at(server.url, "starter"),
+        Models(interactive=True),
+        more.get("data"),
+    )
+    if pinned:
+        models.consent.give_for_command(pinned.endpoint, data and data.path)
+    return workbench(
+        opened or document(STATE, QUESTIONS, model="starter"), server=pinned, models=models, **more
+    )
 
 
 async def add_in_router(ui, server):

@@ -144,7 +144,7 @@ class QuestionList(OptionList):
         raw = entry.raw | {"criteria": descriptions.merged(criteria, found)}
         if len(raw["criteria"]) != len(labels):
             raw.pop("option_order", None)
-        workspace.edit(workspace.document.with_question(entry.id, raw), undoable=True)
+        workspace.edit(workspace.document.with_question(entry.id, raw), undoable=True, from_file=True)
         workspace.tell(f"{descriptions.report(labels, found)} Press u to undo.")
 
     def action_undo(self) -> None:

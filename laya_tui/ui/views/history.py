@@ -94,7 +94,9 @@ class HistoryView(View):
     def action_restore(self) -> None:
         if self._past:
             self.workspace.edit(
-                history.restored(self._past[self.index], self.workspace.document), undoable=True
+                history.restored(self._past[self.index], self.workspace.document),
+                undoable=True,
+                from_file=True,
             )
             self.close()
 

@@ -47,6 +47,8 @@ def _with_server(router: View, remote: Remote, checkpoint: str | None) -> None:
     document = workspace.open_file.document
 
     def on_state() -> None:
+        if remote != workspace.servers.pinned:
+            workspace.models.consent.give(remote.endpoint)  # The user chose this state and this server.
         other = (here, checkpoint) if remote == workspace.servers.pinned else (there, None)
         _replace(router, CompareView(workspace, router.tabs, *other))
 
