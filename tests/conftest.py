@@ -1,7 +1,9 @@
 """Keep every test away from the network, the real Hub cache and the user's own folders."""
 
+import gc
 import os
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,9 +17,16 @@ os.environ.update(
     HF_HUB_OFFLINE="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     LAYA_TUI_HOME=f"{_HOME.name}/app",
+    OPENBLAS_NUM_THREADS="1",  # The test workers already fill every core.
+    TEXTUAL_FPS="240",  # A key that opens something waits for the next frame.
 )
 for _name in ("HF_TOKEN", "NO_COLOR", "VISUAL", "EDITOR"):
     os.environ.pop(_name, None)
+
+# Without cached bytecode, each program that a test starts spends seconds compiling its libraries.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+gc.set_threshold(50_000)  # as the commands do
 
 # Under nohup or in the background these are ignored, and the programs that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -26,6 +35,18 @@ if hasattr(signal, "SIGHUP"):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Screen tests spend part of their time waiting, so it takes two workers to fill a core."""
+    from laya_runtime.hardware import cores
+
+    return min(2 * cores(), 8)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What has been imported lives to the end, so collections need not look at it.
 
 
 @pytest.fixture(autouse=True)

@@ -3,16 +3,26 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from unittest.mock import patch
 
 from textual import events
+from textual._compositor import Compositor
+from textual._context import visible_screen_stack
+from textual.css.stylesheet import Stylesheet
+from textual.keys import _character_to_key, key_to_character
 
 from laya_tui.answering.models import Models
+from laya_tui.answering.worker import Slot
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_preset
 from laya_tui.storage.open_file import OpenFile
 from laya_tui.ui.app import WorkbenchApp
 
 PATIENCE_SECONDS = 60
+# These jobs wait until the user stops typing. A test that waits for their results need not sit out the pause.
+_CHECKS = (Slot.LINT, Slot.CASES, Slot.STABILITY)
+_parsed_css = {}
 
 
 def document(state, questions, **settings):
@@ -29,7 +39,11 @@ class Driver:
 
     @property
     def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text for strip in self._compositor().render_strips()]
+
+    def _compositor(self):
+        visible_screen_stack.set(self.app._background_screens)  # These show around a dialog.
+        return self.app.screen._compositor
 
     @property
     def text(self):
@@ -43,40 +57,68 @@ class Driver:
         return answer.question.options[answer.winner].label
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        started = time.monotonic()
         while not condition():
-            assert time.monotonic() < deadline, f"It never happened. The screen:\n{self.text}"
-            await asyncio.sleep(0.03)
+            waited = time.monotonic() - started
+            assert waited < PATIENCE_SECONDS, f"It never happened. The screen:\n{self.text}"
+            if waited > 0.1 and self._is_answered():
+                self._start_now(*_CHECKS)
+            if waited > 0.3 and list(self.live.worker._jobs) == [Slot.HISTORY]:
+                self._start_now(Slot.HISTORY)
+            await asyncio.sleep(min(0.005 + waited / 3, 0.05))
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.text for text in texts))
+        def shows_them_all():
+            shown = self.text
+            return all(text in shown for text in texts)
+
+        await self.until(shows_them_all)
 
     async def answered(self):
-        await self.until(
-            lambda: self.live.outcome and self.live.outcome.document == self.document and not self.live.stale
-        )
+        await self.until(self._is_answered)
+
+    def _is_answered(self):
+        return self.live.outcome and self.live.outcome.document == self.document and not self.live.stale
 
     async def settled(self):
-        """Until the background work is done too."""
-        await self.answered()
-        await self.until(lambda: self.live.worker.idle)
-        await self.pilot.pause(0.05)
+        """Wait until the background work is done too."""
 
-    @asynccontextmanager
-    async def giving_input(self):
-        """Wait until the input is handled. An app that has crashed never handles it."""
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            yield
+        def is_idle():
+            self._start_now(*_CHECKS, Slot.HISTORY)
+            return self.live.worker.idle
+
+        await self.answered()
+        await self.until(is_idle)
+        await self.caught_up()
+
+    def _start_now(self, *slots):
+        worker = self.live.worker
+        with worker._wake:
+            for slot, job in worker._jobs.items():
+                if slot in slots and job.due > time.monotonic():
+                    worker._jobs[slot] = replace(job, due=0)
+            worker._wake.notify()
+
+    async def caught_up(self):
+        """Wait until every message is handled, then draw the screen, so that a fault in drawing it shows."""
+        async with asyncio.timeout(PATIENCE_SECONDS):  # An app that has crashed never catches up.
             await self.app.input_handled()
+        if self.app.screen_stack:
+            self.app.screen._on_timer_update()
+            list(self._compositor()._get_renders())
 
     async def press(self, *keys):
-        async with self.giving_input():
-            await self.pilot.press(*keys)
+        """The keys arrive in one burst, and the app gives each the effect that it has when typed slowly."""
+        for key in keys:
+            if len(key) == 1:
+                self.app.post_message(events.Key(key if key.isalnum() else _character_to_key(key), key))
+            else:
+                self.app.post_message(events.Key(key, key_to_character(key)))
+        await self.caught_up()
 
     async def paste(self, text):
-        async with self.giving_input():
-            self.app.post_message(events.Paste(text))
-        await self.pilot.pause(0.05)
+        self.app.post_message(events.Paste(text))
+        await self.caught_up()
 
     async def retype(self, text):
         """Replace all that the focused field holds."""
@@ -86,7 +128,22 @@ class Driver:
     async def command(self, title):
         commands = {each.title: each.callback for each in self.app.get_system_commands(self.app.screen)}
         self.app.call_later(commands[title])
-        await self.pilot.pause(0.05)
+        await self.caught_up()
+
+
+def _skip_frame(compositor, full=False, *, render=Compositor.render_update, **options):
+    """With no terminal, Textual draws each frame and throws it away. The driver draws what it needs."""
+    if full:  # a screenshot
+        return render(compositor, full, **options)
+    compositor._dirty_regions.clear()
+    return None
+
+
+def _parse_once(sheet, *source, parse=Stylesheet._parse_rules, **options):
+    key = (source, *options.items(), *sheet._variables.items())
+    if key not in _parsed_css:
+        _parsed_css[key] = parse(sheet, *source, **options)
+    return _parsed_css[key]
 
 
 @asynccontextmanager
@@ -94,6 +151,17 @@ async def workbench(opened=None, size=(160, 45), models=None, data=None, server=
     open_file = opened if isinstance(opened, OpenFile) else OpenFile(opened or read_preset("triage"))
     app = WorkbenchApp(open_file, models or Models(interactive=True), data, server)
     app.animation_level = "none"
-    async with app.run_test(size=size, notifications=True) as pilot:
-        yield Driver(app, pilot)
+
+    async def wait_for_input(_):
+        """Pilot would wait until the whole process is idle, which takes up to a second while a model runs."""
+        await asyncio.sleep(0.02)
+        await app.input_handled()
+
+    with (
+        patch.object(Compositor, "render_update", _skip_frame),
+        patch.object(Stylesheet, "_parse_rules", _parse_once),
+        patch("textual.pilot.wait_for_idle", wait_for_input),
+    ):
+        async with app.run_test(size=size, notifications=True) as pilot:
+            yield Driver(app, pilot)
     app.workspace.live.worker.join()

@@ -1,7 +1,6 @@
 """Keys that arrive together act as they do one by one."""
 
 import pytest
-from textual import events
 from textual.widgets import OptionList
 
 from laya_tui.document.file_format import read_document
@@ -10,16 +9,10 @@ from tests.workbench.driver import document, workbench
 SPAM = {"spam": {"type": "noul", "instructions": "Is this spam?"}}
 
 
-async def burst(ui, *keys):
-    async with ui.giving_input():
-        for key in keys:
-            ui.app.post_message(events.Key(key, key if len(key) == 1 else None))
-
-
 async def test_a_dialog_is_answered_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with workbench(document("a", SPAM)) as ui:
-        await burst(ui, "ctrl+s", "enter", "enter", "b")
+        await ui.press("ctrl+s", "enter", "enter", "b")
         assert read_document(tmp_path / "questions.yaml").state == "a"
         assert ui.document.state == "a\nb"
 
@@ -27,13 +20,13 @@ async def test_a_dialog_is_answered_once(tmp_path, monkeypatch):
 async def test_keys_wait_for_the_screen_that_an_earlier_key_opens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with workbench(document("a", SPAM)) as ui:
-        await burst(ui, "tab", "f9", "escape", "escape", "ctrl+s", *"x.json", "enter")
+        await ui.press("tab", "f9", "escape", "escape", "ctrl+s", *"x.json", "enter")
         assert read_document(tmp_path / "x.json").raw_questions == SPAM
 
 
 async def test_editing_keys_keep_their_place_among_letters():
     async with workbench(document("", SPAM)) as ui:
-        await burst(ui, *"abx", "backspace", *"d", "left", *"c", "ctrl+n", *"new", "escape")
+        await ui.press(*"abx", "backspace", *"d", "left", *"c", "ctrl+n", *"new", "escape")
         assert (ui.document.state, ui.document.ids) == ("abcd", ["spam", "new"])
 
 
@@ -49,7 +42,7 @@ async def test_page_keys_in_a_list_that_has_no_room(opening):
 async def test_dialogs_at_every_very_small_width():
     async with workbench(document("", SPAM)) as ui:
         await ui.press("ctrl+p")
-        await ui.sees("Save")
+        await ui.sees("Add a question")
         for width in range(8, 0, -1):
             await ui.pilot.resize_terminal(width, 24)
             await ui.press("down")
