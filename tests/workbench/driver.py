@@ -76,6 +76,7 @@ class Driver:
 
     async def answered(self):
         await self.until(self._is_answered)
+        await self.caught_up()
 
     def _is_answered(self):
         return self.live.outcome and self.live.outcome.document == self.document and not self.live.stale
@@ -99,21 +100,27 @@ class Driver:
                     worker._jobs[slot] = replace(job, due=0)
             worker._wake.notify()
 
+    async def _input_handled(self):
+        async with asyncio.timeout(PATIENCE_SECONDS):  # An app that has crashed never handles it.
+            await self.app.input_handled()
+
     async def caught_up(self):
         """Wait until every message is handled, then draw the screen, so that a fault in drawing it shows."""
-        async with asyncio.timeout(PATIENCE_SECONDS):  # An app that has crashed never catches up.
-            await self.app.input_handled()
+        await self._input_handled()
         if self.app.screen_stack:
             self.app.screen._on_timer_update()
             list(self._compositor()._get_renders())
 
     async def press(self, *keys):
-        """The keys arrive in one burst, and the app gives each the effect that it has when typed slowly."""
         for key in keys:
-            if len(key) == 1:
-                self.app.post_message(events.Key(key if key.isalnum() else _character_to_key(key), key))
-            else:
-                self.app.post_message(events.Key(key, key_to_character(key)))
+            self.app.post_message(_key_event(key))
+            await self._input_handled()
+        await self.caught_up()
+
+    async def burst(self, *keys):
+        """Send the keys all at once, as a slow connection does."""
+        for key in keys:
+            self.app.post_message(_key_event(key))
         await self.caught_up()
 
     async def paste(self, text):
@@ -129,6 +136,12 @@ class Driver:
         commands = {each.title: each.callback for each in self.app.get_system_commands(self.app.screen)}
         self.app.call_later(commands[title])
         await self.caught_up()
+
+
+def _key_event(key):
+    if len(key) > 1:
+        return events.Key(key, key_to_character(key))
+    return events.Key(key if key.isalnum() else _character_to_key(key), key)
 
 
 def _skip_frame(compositor, full=False, *, render=Compositor.render_update, **options):

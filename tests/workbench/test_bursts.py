@@ -12,7 +12,7 @@ SPAM = {"spam": {"type": "noul", "instructions": "Is this spam?"}}
 async def test_a_dialog_is_answered_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with workbench(document("a", SPAM)) as ui:
-        await ui.press("ctrl+s", "enter", "enter", "b")
+        await ui.burst("ctrl+s", "enter", "enter", "b")
         assert read_document(tmp_path / "questions.yaml").state == "a"
         assert ui.document.state == "a\nb"
 
@@ -20,13 +20,13 @@ async def test_a_dialog_is_answered_once(tmp_path, monkeypatch):
 async def test_keys_wait_for_the_screen_that_an_earlier_key_opens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with workbench(document("a", SPAM)) as ui:
-        await ui.press("tab", "f9", "escape", "escape", "ctrl+s", *"x.json", "enter")
+        await ui.burst("tab", "f9", "escape", "escape", "ctrl+s", *"x.json", "enter")
         assert read_document(tmp_path / "x.json").raw_questions == SPAM
 
 
 async def test_editing_keys_keep_their_place_among_letters():
     async with workbench(document("", SPAM)) as ui:
-        await ui.press(*"abx", "backspace", *"d", "left", *"c", "ctrl+n", *"new", "escape")
+        await ui.burst(*"abx", "backspace", *"d", "left", *"c", "ctrl+n", *"new", "escape")
         assert (ui.document.state, ui.document.ids) == ("abcd", ["spam", "new"])
 
 
