@@ -34,7 +34,7 @@ pictures: $(VENV)/.run
 	$(BIN)/python docs/pictures.py
 
 snapshots: $(VENV)/.dev
-	STORE_SNAPSHOTS=1 $(BIN)/pytest tests/workbench/test_snapshots.py
+	STORE_SNAPSHOTS=1 $(BIN)/pytest tests/ui/test_snapshots.py
 
 ifneq ($(VENV_FITS),yes)
 .PHONY: new-venv
