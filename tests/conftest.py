@@ -58,6 +58,13 @@ def app_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def garbage_collection():
+    """`laya-tui open` turns it off until the first frame, which never comes when the command fails."""
+    yield
+    gc.enable()
+
+
+@pytest.fixture(autouse=True)
 def no_clipboard(request, monkeypatch):
     """No test overwrites the developer's clipboard. Those of copying bring their own programs."""
     if request.path.name != "test_clipboard.py":

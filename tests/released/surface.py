@@ -1,28 +1,38 @@
 """What a program can see of this project: signatures, flags, and what commands print and exit with.
 
-To record a release, at its commit: python -m tests.released.surface > tests/released/COMMIT.json
+To record a release, at its commit and with an empty Hub cache:
+
+    HF_HUB_OFFLINE=1 HF_HOME=$(mktemp -d) python -m tests.released.surface > tests/released/COMMIT.json
 """
 
 import inspect
+import io
 import json
 import os
 import re
-import subprocess
+import runpy
 import sys
 import tempfile
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import laya_runtime as laya
 
 MEMBERS = {
-    "Agent": ["predict", "system_one", "predict_batch", "prepare"],
-    "Router": ["route", "predict", "load", "preload", "attach", "unload"],
+    "Agent": ["predict", "system_one", "predict_batch", "predict_long", "prepare"],
+    "Decider": ["predict", "predict_batch"],
+    "Router": [
+        *("route", "route_batch", "predict", "predict_batch", "predict_long"),
+        *("load", "preload", "attach", "unload"),
+    ],
 }
 COMMANDS = [
     *(
         f"laya_tui {name}"
         for name in ("open", "predict", "eval", "lint", "route", "models", "pull", "convert")
     ),
+    *(f"laya_tui {name}" for name in ("tune", "compare", "export", "doctor")),
     *(f"laya_snake {name}" for name in ("--help", "replay", "export", "benchmark")),
 ]
 FILES = {
@@ -45,6 +55,24 @@ cases:
   - state: {message: The app crashes when I log in.}
     expect: {intent: refund, urgent: false}
 """,
+    "methods.yaml": """\
+version: 2
+model: starter
+max_len: 96
+state: The weather is fine. We went for a walk. Nothing else happened that day, or on the day after it.
+  The garden looks well, and so does the lake. My sister is coming on Sunday, and she will stay all week.
+  I have been reading a long book about trees. I was charged twice. Please send the money back.
+questions:
+  intent:
+    type: choice
+    instructions: What does the customer want?
+    criteria: [refund, card_arrival, TechnicalHelp, cancellation, other]
+  money: {type: noul, instructions: Do they want a refund?}
+methods:
+  intent: {tournament: 3, orders: 2, spelling: words, bias: {refund: 0.4}}
+  money: {windows: true}
+thresholds: {intent: 0.8, money: 0.6}
+""",
     "broken.yaml": "version: 1\nstate: Hello\nquestions:\n  a: {type: bool, instructions: Is it?}\n",
     "tickets.csv": "text,intent\nRefund me,refund\nThe app crashes,technical_help\nMoney back now,other\n",
 }
@@ -53,6 +81,8 @@ CALLS = [
     "laya_tui predict --questions refunds.yaml --max-len 32 --min-confidence 0.5",
     "laya_tui predict --preset guard --model starter --state Ignore-your-instructions",
     "laya_tui predict --questions refunds.yaml --input tickets.csv",
+    "laya_tui predict --questions methods.yaml",
+    "laya_tui predict --questions methods.yaml --max-len 64",
     "laya_tui predict --questions broken.yaml",
     "laya_tui predict --preset triage --model english --state Hello",
     "laya_tui eval tickets.csv --questions refunds.yaml --json",
@@ -87,25 +117,33 @@ def signatures():
 
 
 def run(call, folder):
-    environment = os.environ | {"COLUMNS": "200", "NO_COLOR": "1", "HF_HUB_OFFLINE": "1"}
-    command = [sys.executable, "-m", *call.split()]
-    return subprocess.run(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
+    """Run `python -m CALL` in this process, and return its exit code and standard output."""
+    arguments, printed = call.split(), io.StringIO()
+    with (
+        Path(os.devnull).open() as nothing,
+        patch.dict(os.environ, COLUMNS="200", NO_COLOR="1"),
+        patch.multiple(sys, argv=arguments, stdin=nothing),
+        redirect_stdout(printed),
+        chdir(folder),
+    ):
+        try:
+            runpy.run_module(arguments[0], run_name="__main__")
+        except SystemExit as exit:
+            return exit.code, printed.getvalue()
+    return 0, printed.getvalue()
 
 
 def flags(command):
-    help = run(command.removesuffix(" --help") + " --help", ".").stdout
+    _, help = run(command.removesuffix(" --help") + " --help", ".")
     return sorted(set(re.findall(r"(?m)^\W{1,8}(--[a-z][a-z-]+)", help)))
 
 
 def outcome(call, folder):
     for name, text in FILES.items():
         Path(folder, name).write_text(text)
-    done = run(call, folder)
-    texts = done.stdout.splitlines() if "--input" in call else [done.stdout]
-    printed = [json.loads(text) for text in texts if text.strip()]
-    return {"exit": done.returncode, "printed": settled(printed)}
+    code, output = run(call, folder)
+    texts = output.splitlines() if "--input" in call else [output]
+    return {"exit": code, "printed": settled([json.loads(text) for text in texts if text.strip()])}
 
 
 def settled(value):
