@@ -20,7 +20,7 @@ def ask(
     handling: Handling,
 ) -> list[list[Answer]]:
     """For each state, an answer to each question."""
-    budgets = settings.budgets
+    states, budgets = [settings.as_read(state) for state in states], settings.budgets
     plans, policies = [], []
     for question in questions:
         method = settings.method(question)

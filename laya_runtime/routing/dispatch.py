@@ -78,7 +78,9 @@ class Dispatcher:
             )
             model = None
         ladder = _ladder(settings.auto_task_detection)
-        return ladder.route(state, dict.fromkeys(question_ids), model, settings.task, settings.lang)
+        return ladder.route(
+            settings.as_read(state), dict.fromkeys(question_ids), model, settings.task, settings.lang
+        )
 
     def answering_model(self, decision: RouteDecision) -> str:
         return decision.model

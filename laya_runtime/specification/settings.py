@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from laya_runtime.backends.backend import Budgets
+from laya_runtime.conversations import keep_roles
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.methods.method import PLAIN, Method, parse_method
@@ -47,6 +48,8 @@ class Settings:
     auto_task_detection: bool = False
     max_len: int | None = None
     head_max_len: int | None = None
+    roles: tuple[str, ...] = ()
+    """If any are given, a conversation keeps only their turns."""
     data: Source | None = None
     """The data set that the questions are worked on. Answering never reads it."""
     methods: Mapping[str, Method] = field(default_factory=dict)
@@ -62,6 +65,10 @@ class Settings:
     @property
     def budgets(self) -> Budgets:
         return Budgets(self.max_len, self.head_max_len)
+
+    def as_read(self, state: State) -> State:
+        """The part of a state that is routed and answered."""
+        return keep_roles(state, self.roles) if self.roles else state
 
     def method(self, question: Question) -> Method:
         return self.methods.get(str(question.id), PLAIN)
@@ -206,6 +213,12 @@ def _is_label(value: Any) -> bool:
     return isinstance(value, str | int | float)
 
 
+def _read_roles(roles: Any) -> tuple[str, ...]:
+    if not isinstance(roles, list) or not all(_is_label(role) and str(role).strip() for role in roles):
+        raise InputError("must be a list of the roles whose turns are kept, such as [user].")
+    return tuple(scalar_text(role).strip() for role in roles)
+
+
 def _is_wording(wording: Any) -> bool:
     return isinstance(wording, str) or (isinstance(wording, dict) and wording.keys() <= set(WORDING_FIELDS))
 
@@ -245,6 +258,7 @@ KEYS = {
     "auto_task_detection": Key(_checked("true or false", lambda value: type(value) is bool)),
     "max_len": _BUDGET,
     "head_max_len": _BUDGET,
+    "roles": Key(_read_roles, list, since=3),
     "data": Key(read_source, Source.as_data, since=2),
     "methods": Key(
         _read_methods, lambda methods: {id: each.as_data() for id, each in methods.items()}, since=2

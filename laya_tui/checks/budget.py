@@ -29,7 +29,7 @@ def identical_options(row: TokenRow) -> list[list[str]]:
 
 def budget_findings(document: Document, prompter: Prompter) -> Iterator[Finding]:
     prompter.rows([], [], *document.budgets)  # a bad budget or state is no one question's fault
-    state_tokens = len(prompter.tokenizer.encode(state_text(document.state)))
+    state_tokens = len(prompter.tokenizer.encode(state_text(document.state_as_read)))
     fitting: list[Question] = []
     for question in document.questions:
         asked = first_round(question, document.method(question))
@@ -50,7 +50,7 @@ def budget_findings(document: Document, prompter: Prompter) -> Iterator[Finding]
         yield from _without_repeats(findings)
 
     read_once = [question for question in fitting if not document.method(question).windows]
-    rows = prompter.rows([document.state], read_once, *document.budgets)[0]
+    rows = prompter.rows([document.state_as_read], read_once, *document.budgets)[0]
     if cut := [row for row in rows if row.state.dropped]:
         yield _state_finding(cut, prompter)
     yield from _temperature_findings({str(each.id): each for each in fitting}, document, prompter)

@@ -33,7 +33,7 @@ class Effect:
 
 
 def effects(asker: Asker, answer: Answer) -> Iterator[Effect]:
-    for part in parts(asker.document.state):
+    for part in parts(asker.document.state_as_read):
         (other,) = asker.ask(part.without, [answer.question])
         yield Effect(part.field, part.text, answer.top - other.probabilities[answer.winner], other.winner)
 

@@ -21,7 +21,7 @@ def scan(asker: Asker, answer: Answer) -> Iterator[WindowAnswer]:
     backend, method = asker.models.backend(asker.model), document.method(question)
     room = room_for_state(backend, question, method, document.budgets)
     one_window = replace(asker, document=document.with_method(answer.id, windows=False))
-    for window in windows_of(backend, room, document.state):
+    for window in windows_of(backend, room, document.state_as_read):
         yield WindowAnswer(window, one_window.ask(window.state, [question])[0])
 
 

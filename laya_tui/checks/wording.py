@@ -147,7 +147,7 @@ def state_findings(document: Document, family: str | None) -> Iterator[Finding]:
     from laya_runtime.routing.language import is_english  # its word lists would delay the first paint
 
     try:
-        state = document.state
+        state = document.state_as_read
     except TextError as error:
         raise TextError(f"the state is not valid JSON ({error.problem})", error.line, error.column) from None
     if not document.state_text.strip():

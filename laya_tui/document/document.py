@@ -34,6 +34,10 @@ class Document(Settings):
         return self.state_text if self.plain else parse_state(self.state_text)
 
     @cached_property
+    def state_as_read(self) -> State:
+        return self.as_read(self.state)
+
+    @cached_property
     def entries(self) -> tuple[Entry, ...]:
         return entries.under_settings(entries.read_entries(self.questions_text), self)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from rich.text import Text
 
+from laya_runtime.conversations import ROLE_KEYS
 from laya_runtime.questions import state_text
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import printable
 
-_SPEAKER_KEYS = ("role", "speaker", "from", "author")
 _WORDS_KEYS = ("content", "text", "message", "value")
 _SHOWN_CHARACTERS = 20_000
 
@@ -52,7 +52,7 @@ def transcript(turns: Sequence[Any], colours: Palette, unread: int = 0, deciding
 
 def _turn(turn: Any, unread: int, room: int, colours: Palette) -> Text:
     fields = dict(turn) if isinstance(turn, dict) else {"content": turn}
-    speaker = next((str(fields.pop(key)) for key in _SPEAKER_KEYS if key in fields), "")
+    speaker = next((str(fields.pop(key)) for key in ROLE_KEYS if key in fields), "")
     value = fields.pop(_words_key(fields) or "")
     words = value if isinstance(value, str) else _as_json(value)
     body = Text(printable(words, keep="\n"), colours.text)

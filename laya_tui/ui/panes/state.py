@@ -193,12 +193,18 @@ class StatePane(Vertical):
             columns = max(error.column - 2, 0), error.column
             marks.by_line[error.line - 1].append((*columns, f"reverse {colours.bad}"))
 
+        leaves_turns_out = outcome is not None and outcome.document.state_as_read != outcome.document.state
+        if leaves_turns_out:
+            notes.append(
+                Text(printable(f"Only the turns of {', '.join(document.roles)} are read."), colours.muted)
+            )
         if self._transcript.display and self._holds_conversation():
             is_current = outcome is not None and outcome.document.state_text == document.state_text
             unread = unread_start(outcome) if outcome and is_current else 0
             turns = _turns_in(window) if window and is_current else range(0)
-            self._transcript.show(transcript(list(document.state), colours, unread, turns))
-        elif outcome:
+            shown = outcome.document.state_as_read if outcome and is_current else document.state
+            self._transcript.show(transcript(list(shown), colours, unread, turns))
+        elif outcome and not leaves_turns_out:  # A cut's place is known only in the text that was read.
             if window:
                 marks.add_window(window, colours)
             marks.add_cuts(outcome, colours)

@@ -62,7 +62,7 @@ def unread_start(outcome: DocumentOutcome) -> int:
     pieces = _cut_pieces(outcome)
     if outcome.prompter is None or not pieces or not all(each.reading.state_cut for each in outcome.answers):
         return 0
-    text = state_text(outcome.document.state)
+    text = state_text(outcome.document.state_as_read)
     return len(text) - outcome.prompter.tokenizer.covered(text, pieces[0].kept, from_end=True)
 
 
