@@ -87,6 +87,9 @@ class Panes(Vertical):
         view.remove()
         self._fold()
 
+    def on_view_closed(self) -> None:
+        self.close_view()
+
     def focus_pane(self, pane: Widget) -> None:
         self.screen.minimize()
         inside = [widget for widget in self.screen.focus_chain if pane in widget.ancestors_with_self]

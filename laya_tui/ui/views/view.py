@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
+from textual.message import Message
 from textual.signal import Signal
 from textual.widgets import OptionList, Static
 
@@ -17,7 +18,6 @@ from laya_tui.answering.outcome import DocumentOutcome
 from laya_tui.answering.worker import Slot
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.panes.frame import Captions
-from laya_tui.ui.panes.layout import Panes
 from laya_tui.ui.workspace import Workspace
 
 _LEAST_WIDTH = 36
@@ -58,6 +58,9 @@ class View(Vertical, can_focus=True, can_focus_children=False):
         Binding("enter", "in_list('select')", show=False),
         *(_hidden(str(index + 1), f"jump({index})") for index in range(9)),
     ]
+
+    class Closed(Message):
+        """The view asks to be taken off the screen."""
 
     def __init__(self, workspace: Workspace, tabs: Sequence[str]) -> None:
         super().__init__(classes="pane")
@@ -117,7 +120,7 @@ class View(Vertical, can_focus=True, can_focus_children=False):
 
     def close(self) -> None:
         if self.display:
-            self.query_ancestor(Panes).close_view()
+            self.post_message(self.Closed())
 
     def on_resize(self) -> None:
         self.redraw()
