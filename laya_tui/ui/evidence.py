@@ -21,7 +21,12 @@ def plain_reason(decision: RouteDecision) -> str:
     if evidence is None or not evidence.is_english:
         return decision.reason
     is_clear = evidence.margin is None or evidence.margin >= _CLEAR_MARGIN
-    return "the text is English, clearly" if is_clear else "the text is probably English"
+    return "the text is English" if is_clear else "the text is probably English"
+
+
+def stand_in_note(outcome: DocumentOutcome) -> str:
+    """Return words such as "in place of english", or nothing if the routed model itself answered."""
+    return "" if outcome.model == outcome.decision.model else f"in place of {outcome.decision.model}"
 
 
 def deciding_text(decision: RouteDecision) -> str:

@@ -31,7 +31,7 @@ async def test_answers_follow_the_ticket(size):
             "Questions",
             "▸ refund",
             "churn_risk",
-            "English, clearly",
+            "the text is English",
             "not Laya's weights",
             " ms",
         )

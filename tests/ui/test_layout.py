@@ -179,3 +179,16 @@ async def test_every_view_and_the_form_survive_an_odd_size(size):
             await ui.press("end", "pagedown", "right")
         await ui.press("ctrl+j", "q", "enter", "pagedown", "?", "f2", "pageup")
         assert ui.document.questions[0].instructions == "What do they want??"
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_the_first_screen_explains_a_noul_and_names_the_model_that_answered(size):
+    async with workbench(size=size) as ui:
+        await ui.answered()
+        assert "noul: a yes-or-no question" in ui.text
+        assert "in place of english" in ui.text
+        assert "│ english" not in ui.text
+        ui.workspace.edit(document("Close it", {"intent": INTENT}, model="starter"))
+        await ui.answered()
+        assert "noul" not in ui.text
+        assert "in place of" not in ui.text

@@ -85,5 +85,7 @@ class StatusBand(Band):
             facts = f" at {outcome.remote.endpoint} · {' · '.join(spent(outcome))}"
         elif self.screen.has_class("-short"):  # the router's pane has no room
             facts += f" · {evidence.plain_reason(outcome.decision)}"
+            if note := evidence.stand_in_note(outcome):
+                facts = f", {note}{facts}"
         name = outcome.model if len(outcome.model) <= 24 else "…" + outcome.model[-23:]
         return self.spread(Text.assemble((printable(name), "bold"), (printable(facts), colours.muted)), right)

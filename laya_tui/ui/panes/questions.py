@@ -126,7 +126,8 @@ class QuestionsPane(Vertical):
                 self._text.show(self._shown)
             self._text.mark({entry.line - 1: [(0, None, f"underline {colours.bad}")] for entry in faulty})
         self._note.show(Text("\n".join(printable(entry.error) for entry in faulty[:5]), colours.bad))
-        self._captions.show(self._title(), Text())
+        has_noul = any(question.type == "noul" for question in document.questions)
+        self._captions.show(self._title(), Text("noul: a yes-or-no question" if has_noul else ""))
 
     def _title(self) -> Text:
         """It counts lint's errors, or with none of those its warnings. An empty list speaks for itself."""

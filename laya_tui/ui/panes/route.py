@@ -1,15 +1,18 @@
-"""Where the request is routed, and why, in plain words. The router view has the figures."""
+"""Say which model answered and why, in plain words. The Router view has the figures."""
+
+from collections.abc import Iterator
 
 from rich.text import Text
 from textual.widget import Widget
 
+from laya_runtime.routing.decision import RouteDecision
 from laya_tui.terminal.text import printable
 from laya_tui.ui import evidence
 from laya_tui.ui.workspace import Workspace
 
 
 class RoutePane(Widget):
-    """It stands where the deeper views open, while none is open."""
+    """This pane fills the place of the deeper views while none of them is open."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(classes="pane")
@@ -28,20 +31,37 @@ class RoutePane(Widget):
         await self.run_action("screen.view('Router')")
 
     def _follow(self, _: None) -> None:
-        live, colours = self._workspace.live, self._workspace.palette
-        if live.decision is None:
+        if (decision := self._workspace.live.decision) is None:
             return
-        text = Text.assemble(
-            (printable(live.decision.model), f"bold {colours.accent}"),
-            f"  {printable(evidence.plain_reason(live.decision))}",
-        )
-        if quote := evidence.deciding_text(live.decision):
-            text.append(f"\n{printable(quote)}", colours.muted)
-        if remote := self._workspace.servers.pinned:
-            text.append(f"\nThe server at {remote.endpoint} answers. F4 unpins it.", colours.muted)
-        if live.notice and live.outcome:
-            notice = f"It is not downloaded, so {live.outcome.model} answers. F4 gets it."
-            text.append(f"\n{printable(notice)}", colours.muted)
+        text = Text("\n").join(self._lines(decision))
         if text != self._text:
             self._text = text
             self.refresh()
+
+    def _lines(self, decision: RouteDecision) -> Iterator[Text]:
+        """Only a model that has answered is named in bold."""
+        outcome, colours = self._workspace.live.outcome, self._workspace.palette
+        remote, reason = self._workspace.servers.pinned, evidence.plain_reason(decision)
+
+        def answered(model: str, remark: str) -> Text:
+            return Text.assemble((printable(model), f"bold {colours.accent}"), f"  {printable(remark)}")
+
+        def muted(line: str) -> Text:
+            return Text(printable(line), colours.muted)
+
+        routed = muted(f"Routed to {decision.model}: {reason}")
+        if outcome is None or (outcome.decision.model, outcome.decision.rule) != (
+            decision.model,
+            decision.rule,
+        ):
+            yield routed
+        elif note := evidence.stand_in_note(outcome):
+            why = "" if remote else ", which is not downloaded. F4 gets it."
+            yield answered(outcome.model, f"answers {note}{why}")
+            yield routed
+        else:
+            yield answered(outcome.model, reason)
+        if remote:
+            yield muted(f"The server at {remote.endpoint} answers. F4 unpins it.")
+        if quote := evidence.deciding_text(decision):
+            yield muted(quote)
