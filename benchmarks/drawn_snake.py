@@ -8,7 +8,11 @@ from pathlib import Path
 
 from benchmarks.contenders import ENVIRONMENT, Contender
 
-_MODULES = {"laya_runtime": "laya_snake", "laya_mlx": "laya_mlx.snake"}
+# Both play the same game: laya-mlx has only the cycle shield, and its default prompt is compact.
+_COMMANDS = {
+    "laya_runtime": ["laya_snake", "--shield", "cycle", "--prompt", "compact"],
+    "laya_mlx": ["laya_mlx.snake"],
+}
 
 
 def ms_per_move(contender: Contender, folder: Path, seconds: float) -> float:
@@ -20,7 +24,7 @@ def ms_per_move(contender: Contender, folder: Path, seconds: float) -> float:
     termios.tcsetwinsize(theirs, (40, 120))
     flags = ["--model", str(folder), "--optimize", "--max-speed", "--duration", str(seconds)]
     with subprocess.Popen(
-        [contender.python, "-m", _MODULES[contender.package], *flags],
+        [contender.python, "-m", *_COMMANDS[contender.package], *flags],
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,

@@ -18,23 +18,39 @@ class Intervention:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A run of the same intervention, from one move's number to another's."""
+    """The same intervention, made `count` times from move `first` to move `last`."""
 
     what: Intervention
     first: int
     last: int
     count: int
-    round: int
-    round_total: int  # the round's interventions, up to the last of this run
-    at: float  # when the last of them happened
 
 
-Log = tuple[Entry, ...]  # the entries of one round, newest first
+@dataclass(frozen=True, slots=True)
+class Log:
+    """The interventions of one round."""
 
+    round: int = 1
+    entries: tuple[Entry, ...] = ()  # newest first
+    total: int = 0
+    latest_at: float = 0.0  # the time of the latest intervention
+    rescue: Frame | None = None  # the latest rescue
 
-def of_round(log: Log, number: int) -> Log:
-    """Give the log, or nothing if it was left by another round."""
-    return log if log and log[0].round == number else ()
+    def of_round(self, number: int) -> "Log":
+        """Give this log, or an empty one if this was left by another round."""
+        return self if number == self.round else Log(number)
+
+    def extended(self, frame: Frame) -> "Log":
+        """Add the frame's intervention, if it has one. One that repeats the latest joins its entry."""
+        if not (what := intervention_of(frame)):
+            return self
+        log, move = self.of_round(frame.round), frame.board.ticks + 1
+        earlier = log.entries
+        if earlier and earlier[0].what == what:
+            entries = replace(earlier[0], last=move, count=earlier[0].count + 1), *earlier[1:]
+        else:
+            entries = Entry(what, move, move, 1), *earlier[: LOG_LENGTH - 1]
+        return Log(frame.round, entries, log.total + 1, frame.at, frame if frame.rescued else log.rescue)
 
 
 def intervention_of(frame: Frame) -> Intervention | None:
@@ -44,14 +60,3 @@ def intervention_of(frame: Frame) -> Intervention | None:
     refusal = judge(frame.board, frame.rules.shield)[DIRECTIONS.index(proposed)].refusal
     # A recording that breaks the rules may claim an intervention with no reason.
     return Intervention(proposed, refusal) if refusal else None
-
-
-def extended(log: Log, frame: Frame) -> Log:
-    """Add the frame's intervention, if it has one. One that repeats the latest is folded into its entry."""
-    if not (what := intervention_of(frame)):
-        return log
-    log, move = of_round(log, frame.round), frame.board.ticks + 1
-    total = log[0].round_total + 1 if log else 1
-    if log and log[0].what == what:
-        return replace(log[0], last=move, count=log[0].count + 1, round_total=total, at=frame.at), *log[1:]
-    return Entry(what, move, move, 1, frame.round, total, frame.at), *log[: LOG_LENGTH - 1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from laya_snake.board import Board, Game
 from laya_snake.frames import Decision, Frame, Proposer, Rules, Summary
-from laya_snake.history import LATENCY_WINDOW, Log, extended
+from laya_snake.history import LATENCY_WINDOW, Log
 from laya_snake.policies import Policy, decide
 
 OFFLINE = "offline"
@@ -19,6 +19,9 @@ class Setup:
     seed: int = 7
     initial_length: int = 6
     rules: Rules = field(default_factory=Rules)  # of the first round
+
+    def __post_init__(self) -> None:
+        self.game(1, self.rules)  # an impossible board is refused here, before any model is loaded
 
     def game(self, number: int, rules: Rules) -> Game:
         seed = self.seed + number - 1
@@ -42,7 +45,7 @@ class Match:
         self.game = setup.game(self.round, self.rules)
         self.steps = self.best = self.interventions = self.deaths = self.stalls = self.calls = 0
         self.proposals: Counter[Proposer] = Counter()
-        self.log: Log = ()
+        self.log = Log()
         self.latencies: deque[float] = deque(maxlen=LATENCY_WINDOW)
         self._inference_ms = 0.0
         self._times: deque[float] = deque(maxlen=_RATE_WINDOW)
@@ -68,7 +71,7 @@ class Match:
             self.latencies.append(decision.answer.inference_ms)
         self._times.append(at)
         frame = self.frame(at, decision)
-        self.log = extended(self.log, frame)
+        self.log = self.log.extended(frame)
         board = self.game.step(decision.executed, by_viewer=decision.proposer is Proposer.VIEWER)
         self.best = max(self.best, board.score)
         if board.death:

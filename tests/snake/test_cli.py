@@ -4,6 +4,7 @@ import random
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,20 +25,37 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and a pty")
 def test_the_starter_stands_in_with_a_notice_and_its_game_can_be_asked_again(snake, monkeypatch):
     loads, load = [], laya_runtime.agent.load
     monkeypatch.setattr(laya_runtime.agent, "load", lambda *a, **k: loads.append(k) or load(*a, **k))
-    code, out, err = snake(
-        *FAST, "--optimize", "--steps", 12, "--prompt", "facts", "--record", "new/game.jsonl"
-    )
+    code, out, err = snake(*FAST, "--optimize", "--steps", 12, "--record", "new/game.jsonl")
     assert (code, loads) == (0, [{"compile": True, "pad_to_multiple": 16}])
     assert "not Laya's weights" in err
     assert json.loads(out).keys() >= sample_records()[-1]["summary"].keys()
-    assert json.loads(out)["inference_calls"] == 12
+    assert (json.loads(out)["inference_calls"], json.loads(out)["network"]) == (12, "offline")
 
     report = json.loads(snake("replay", "new/game.jsonl", "--model", "starter")[1])
     assert (report["valid"], report["prompt"], report["asked_again"]["same_executed"]) == (True, "facts", 12)
 
 
+@pytest.mark.parametrize(
+    ("name", "flags", "expected"),
+    [
+        ("starter", (), ("facts", "loop", "laya-snake-v2")),
+        ("multilingual", (), ("compact", "loop", "laya-snake-v2")),
+        ("starter", ("--shield", "cycle", "--prompt", "compact"), ("compact", "cycle", "laya-snake-v1")),
+    ],
+)
+def test_the_default_prompt_depends_on_the_model(
+    snake, starter, monkeypatch, tmp_path, name, flags, expected
+):
+    agent = SimpleNamespace(name=name, engine="onnx", dtype="float32", device="cpu", predict=starter.predict)
+    monkeypatch.setattr(laya_runtime.agent, "load", lambda *_, **__: agent)
+    snake(*FAST, "--model", name, *flags, "--steps", 1, "--record", "game")
+    metadata = sample_records(tmp_path / "game")[0]
+    assert (metadata["settings"]["prompt"], metadata["settings"]["shield"], metadata["format"]) == expected
+    assert audit(read(tmp_path / "game")).prompt == expected[0]
+
+
 def test_a_game_under_the_loop_shield_is_recorded_checked_and_exported(snake):
-    out = snake(*FAST, *BASELINE, "--shield", "loop", "--steps", 40, "--record", "game")[1]
+    out = snake(*FAST, *BASELINE, "--steps", 40, "--record", "game")[1]
     report = json.loads(snake("replay", "game", "--headless")[1])
     assert (json.loads(out)["shield"], report["shield"], report["valid"]) == ("loop", "loop", True)
     assert snake("export", "game", "--cycle", "-o", "game.cast")[0] == 0
@@ -141,7 +159,7 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @posix
-@pytest.mark.parametrize(("flags", "key"), [((), "\x03"), (("--no-alt-screen",), "q"), ((), None)])
+@pytest.mark.parametrize(("flags", "key"), [(("--no-alt-screen",), "q"), ((), None)])
 def test_the_terminal_is_given_back_as_it_was(flags, key):
     with Terminal("laya_snake", *BASELINE, *flags) as terminal:
         terminal.expect("SHIELD")
@@ -166,13 +184,13 @@ def test_closing_the_terminal_under_make_ends_the_program(arguments):
 @pytest.mark.parametrize(
     "arguments", [(*BASELINE, "--width", 8, "--height", 6, "--record", "game"), ("replay", "rescue")]
 )
-def test_bursts_of_keys_and_resizes_give_no_traceback(arguments, tmp_path, monkeypatch):
+def test_bursts_of_keys_and_resizes_and_then_ctrl_c_end_cleanly(arguments, tmp_path, monkeypatch):
     import termios
 
     monkeypatch.chdir(tmp_path)
     chance = random.Random(15)
     arrows = [f"\x1b[{letter}" for letter in "ABCD"]
-    keys = [*"hlxicprtsnb059.,+- ??\r", *arrows, *arrows]
+    keys = [*"hlxicprtsnb059 ??\r", *arrows, *arrows]
     with Terminal("laya_snake", *arguments) as terminal:
         terminal.expect("SHIELD")
         for _ in range(BURSTS):
@@ -183,8 +201,10 @@ def test_bursts_of_keys_and_resizes_give_no_traceback(arguments, tmp_path, monke
                 pass
         terminal.send("\x03")
         assert terminal.finish() == 0, terminal.text[-3000:]
+        assert terminal.is_restored
     assert "Traceback" not in terminal.text
     if "--record" in arguments:
+        assert '"mean_inference_ms"' in terminal.text
         assert audit(read(tmp_path / "game")).valid
 
 

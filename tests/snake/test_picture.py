@@ -1,7 +1,7 @@
 import json
 import re
-from collections import Counter
 from dataclasses import replace
+from functools import reduce
 from xml.etree import ElementTree
 
 import pytest
@@ -16,21 +16,27 @@ from laya_snake.export import clip as clips
 from laya_snake.export import gif
 from laya_snake.export.clip import Clip, export
 from laya_snake.frames import Frame, Rules
-from laya_snake.history import extended
+from laya_snake.history import LOG_LENGTH, Log
+from laya_snake.picture.field import field
 from laya_snake.picture.lines import width_of
 from laya_snake.picture.palette import paint_of
 from laya_snake.picture.scene import Scene, paint
 from laya_snake.picture.strips import Timeline, timeline
+from laya_snake.policies import decide
 from laya_snake.prompts import Style, build
-from laya_snake.recording.reader import read, shipped
 from laya_snake.shield import survey
-from tests.snake.games import CYCLE, HEADER, LOOP, UNASSISTED, always, dawdler, recording
+from tests.snake.games import CYCLE, HEADER, LOOP, UNASSISTED, always, board, dawdler, recording
 
 HOSTILE = replace(HEADER, name="[/x]\x1b[2J<b>&\u202e模型\ud800\uffff" * 3, hardware="\x07\n" * 50)
 REFUSED = recording(1, always("LEFT")).frames[0]
 DEAD = recording(100, always("UP"), rules=UNASSISTED).frames[-1]
 WON = recording(1, width=4, height=4, initial_length=15).frames[-1]
-RESCUED = read(shipped()["rescue"]).frames[72]
+# The snake fences off the six cells of the top left corner, and the player wants to go in.
+FENCE = board([(3, 0), (3, 1), (3, 2), (2, 2), (1, 2), (0, 2), (0, 3), (0, 4), (1, 4)], (20, 9), 24, 16)
+RESCUED = Frame(0, FENCE, LOOP, decide(FENCE, always("LEFT"), LOOP))
+AGREED = Frame(0, FENCE, LOOP, decide(FENCE, always("RIGHT"), LOOP))
+KEYS = (("space", "pause"), ("?", "keys"), ("q", "quit"))
+SIZES = [(80, 24), (120, 36), (160, 45)]
 LED = recording(17, dawdler, width=4, height=4, initial_length=2, rules=LOOP).frames[-1]
 TINY = recording(1, initial_length=2, rules=LOOP).frames[0]
 HUGE = recording(1, width=128, height=128, initial_length=300, seed=10**80).frames[0]
@@ -52,38 +58,40 @@ def text(scene, width=80, height=24):
 @example(TINY, HEADER, 80, 24, True, False)
 @example(HUGE, HOSTILE, 60, 8, True, True)
 def test_every_size_is_filled_exactly_with_harmless_text(frame, header, width, height, cycle, swap):
-    keys = (("space", "pause"), ("?", "keys"), ("q", "quit"))
     scene = Scene(
         header,
         frame,
-        extended((), REFUSED),
+        Log().extended(RESCUED if swap else REFUSED),
         (0.0, 0.0, 3.5),
         ((" 12/s ", "text"),),
         sending_to="laya.example" if swap else "",
         notice="note\x1b",
-        keys=keys,
+        keys=KEYS,
+        max_speed=cycle,
         show_way=cycle,
         swap_prompt=swap,
     )
     lines = paint(scene, width, height)
     assert [width_of(line) for line in lines] == [width] * height
     assert all(paint_of(ink) for line in lines for _, ink in line)
-    assert not set(text(scene, width, height)) & set("\x1b\x07\u202e\ud800")
+    assert not {char for line in lines for part, _ in line for char in part} & set("\x1b\x07\u202e\ud800")
 
 
 def test_80x24_shows_the_whole_board_and_who_decided_what():
     shown = text(
-        Scene(HEADER, REFUSED, extended((), REFUSED), notice="a notice", keys=(("?", "keys"), ("q", "quit")))
+        Scene(
+            HEADER, REFUSED, Log().extended(REFUSED), notice="a notice", keys=(("?", "keys"), ("q", "quit"))
+        )
     )
     for expected in (
         "starter, not Laya's weights",
         "a test machine",
-        "A text model reads this prompt and picks each move; the shield checks it.",
+        "A text model reads a prompt and picks each move; the shield checks it.",
         "─ 24×16 ─",
         "100% ✗",
         "Safe route?    yes  90% ✓",
-        "← left turns back; ↓ down is safe",
-        "✗ left turns back",
+        "left turns back; down is safe",
+        "✗ left  turns back",
         "acted 1×",
         "a notice",
     ):
@@ -111,7 +119,8 @@ def test_a_board_that_does_not_fit_is_followed_and_says_so():
 
 @pytest.mark.parametrize("style", Style)
 @pytest.mark.parametrize(
-    ("size", "swap", "columns"), [((80, 24), True, slice(8, 48)), ((160, 45), False, slice(107, 157))]
+    ("size", "swap", "columns"),
+    [((80, 24), True, slice(8, 48)), ((120, 36), True, slice(8, 72)), ((160, 45), False, slice(107, 158))],
 )
 def test_the_prompt_shows_in_full(style, size, swap, columns):
     scene = Scene(
@@ -126,25 +135,84 @@ def test_the_prompt_shows_in_full(style, size, swap, columns):
         )
 
 
-@pytest.mark.parametrize("style", Style)
-def test_80x24_shows_the_words_under_each_bar(style):
+def live(frame, log=(), **more):
+    """A scene as a game shows it, with the notice and the keys taking their rows."""
+    return Scene(HEADER, frame, reduce(Log.extended, log, Log()), notice="n", keys=KEYS, **more)
+
+
+def words_under_the_bars(style, size, left):
     frame = replace(RESCUED, rules=replace(LOOP, style=style))
-    scene = Scene(HEADER, frame, notice="n", keys=(("q", "quit"),))
-    side = " ".join(" ".join(line[53:78] for line in text(scene).splitlines()).split())
-    options = build(style, frame.board, frame.truth()).questions["move"]["criteria"].values()
+    side = " ".join(" ".join(line[left:-2] for line in text(live(frame), *size).splitlines()).split())
     shown = re.findall(r"% [✓✗] (.*?) (?=[↓←→] |Safe route\?)", side)[:4]
-    assert [words.replace("…", "This way is ") for words in shown] == list(options)
+    return shown, list(build(style, FENCE, frame.truth()).questions["move"]["criteria"].values())
 
 
-def test_a_rescue_shows_the_dead_end_and_the_loop():
-    runs = [run for line in paint(Scene(HEADER, RESCUED), 80, 24) for run in line]
-    cells = Counter()
-    for part, ink in runs:
-        cells[ink] += len(part) // 2
-    assert cells["error on trap"] + cells["bold error on trap"] == 42  # the prompt's "Space 42"
-    assert cells["route on surface"] > 20
-    assert "down is a dead end; up is safe" in text(Scene(HEADER, RESCUED))
-    assert "↓ down is a dead end; ↑ up keeps the loop" in text(Scene(HEADER, RESCUED), 160, 45)
+@pytest.mark.parametrize("style", Style)
+def test_the_words_that_the_model_read_stand_under_each_bar(style):
+    shown, options = words_under_the_bars(style, (120, 36), 77)
+    assert shown == options
+
+
+@pytest.mark.parametrize(
+    ("style", "left"),
+    [
+        (Style.COMPACT, "Unsafe. Traps the snake."),
+        (Style.DETAILED, "…unsafe and could trap…"),
+        (Style.FACTS, "…distance 27. Space 6."),
+    ],
+)
+def test_80x24_keeps_the_words_that_matter_most(style, left):
+    assert words_under_the_bars(style, (80, 24), 53)[0][2] == left
+
+
+def pixels(lines, colour):
+    """Count the half characters of that colour, taking thin marks for background."""
+    count = 0
+    for part, ink in (run for line in lines for run in line):
+        front, _, back = ink.removeprefix("bold ").partition(" on ")
+        covered = 2 * part.count("█") + part.count("▀") + part.count("▄")
+        count += covered * (front == colour) + (2 * len(part) - covered) * (back == colour)
+    return count
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4, 5])
+def test_a_rescue_shows_the_dead_end_and_the_loop_at_each_scale(scale):
+    lines = field(RESCUED, 24 * scale + 2, 8 * scale + 2, show_way=False)
+    assert (width_of(lines[0]), len(lines)) == (24 * scale + 2, 8 * scale + 2)
+    cells = [pixels(lines, colour) / scale**2 for colour in ("trap", "error", "success")]
+    assert cells == [5, 1, 1]  # the dead end's six cells include the refused move's
+    route = "".join(part for line in lines for part, ink in line if ink.startswith("route"))
+    assert "│" in route and "╯" in route
+    assert "left is a dead end; right is safe" in text(Scene(HEADER, RESCUED))
+    assert "← left is a dead end; → right keeps the loop" in text(Scene(HEADER, RESCUED), 160, 45)
+
+
+@pytest.mark.parametrize(("width", "height"), [*SIZES, (120, 30)])
+def test_the_board_takes_over_two_fifths_of_the_screen(width, height):
+    lines = text(live(AGREED), width, height).splitlines()
+    top, bottom = (next(n for n, line in enumerate(lines) if line.lstrip()[:1] == corner) for corner in "╭╰")
+    assert "─ 24×16 ─" in lines[top]
+    assert (lines[top].index("╮") - lines[top].index("╭") + 1) * (bottom - top + 1) > 0.4 * width * height
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("style", Style)
+@pytest.mark.parametrize("log", [(), (RESCUED,)], ids=["before a rescue", "after one"])
+def test_the_shield_says_what_it_rules_out_even_when_the_model_agrees(size, style, log):
+    shown = text(live(replace(AGREED, rules=replace(LOOP, style=style)), log, max_speed=True), *size)
+    assert not AGREED.intervened
+    for verdict in ("✗ up    hits the wall", "✗ down  turns back", "✗ left  is a dead end"):
+        assert verdict in shown
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_at_max_speed_the_latest_rescue_of_the_round_stays_in_view(size):
+    later = replace(AGREED, board=replace(FENCE, ticks=500))
+    walls = [Frame(0, FENCE, LOOP, decide(FENCE, always(way), LOOP)) for way in ("UP", "DOWN")] * LOG_LENGTH
+    scene = live(later, [RESCUED, *walls], max_speed=True)
+    assert "rescue: move 1 " in text(scene, *size)
+    assert pixels(paint(scene, *size), "trap") == 5
+    assert "rescue" not in text(replace(scene, frame=replace(later, round=2)), *size)
 
 
 def test_the_planners_lead_and_a_stall_are_announced():
@@ -157,7 +225,7 @@ def test_an_estimate_is_green_when_correct_and_red_when_wrong():
     answer = replace(REFUSED.decision.answer, dead_end_risk=0.2, food_reachable=0.3)
     scene = Scene(HEADER, replace(REFUSED, decision=replace(REFUSED.decision, answer=answer)))
     marks = [(part.strip(), ink) for line in paint(scene, 160, 45) for part, ink in line]
-    assert ("✓ correct", "success") in marks and ("✗ wrong", "bold error") in marks
+    assert ("correct ✓", "success") in marks and ("wrong ✗", "bold error") in marks
     assert "Food in reach?  no  70% ✗" in text(scene)
 
 

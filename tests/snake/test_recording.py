@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from laya_runtime.errors import InputError
 from laya_snake.files import new_file
-from laya_snake.history import extended
+from laya_snake.history import Log
 from laya_snake.picture.scene import Scene, paint
 from laya_snake.recording import MAX_BYTES, MAX_LINE_BYTES, RecordingError, writer
 from laya_snake.recording.audit import ask_again, audit
@@ -63,7 +63,12 @@ def test_the_shipped_recordings_are_valid_and_show_what_they_promise():
     found = {name: audit(read(path)) for name, path in shipped().items()}
     assert all(each.valid and each.complete and each.model == "starter" for each in found.values())
     assert found["interventions"].interventions and found["full-board"].wins and found["unassisted"].deaths
-    assert any(frame.rescued for frame in read(shipped()["rescue"]).frames)
+
+
+def test_the_rescue_recording_reaches_its_first_rescue_within_a_second_of_play():
+    playback = Playback(read(shipped()["rescue"]))
+    playback.advance(1)
+    assert playback.frame.rescued
 
 
 def test_a_death_is_recorded_with_the_move_that_caused_it():
@@ -203,18 +208,20 @@ JSON = st.recursive(
 @settings(max_examples=300)
 @given(st.sampled_from([SAMPLE, SAMPLE_V2]), st.randoms(use_true_random=True), JSON)
 def test_a_damaged_recording_raises_our_error_or_can_be_audited_and_drawn(sample, random, value):
-    records = sample_records(sample)
-    parent, key = records, random.randrange(len(records))
+    lines = sample.read_bytes().splitlines(keepends=True)
+    number = random.randrange(len(lines))
+    records = [json.loads(lines[number])]
+    parent, key = records, 0
     while isinstance(child := parent[key], dict | list) and child and random.random() < 0.9:
         parent, key = child, random.choice(list(child) if isinstance(child, dict) else range(len(child)))
     parent[key] = value
     try:
-        damaged = parse(BytesIO(as_lines(records)))
+        damaged = parse(BytesIO(b"".join([*lines[:number], as_lines(records), *lines[number + 1 :][:3]])))
     except RecordingError:
         return
     assert audit(damaged).steps
-    for frame in random.sample(damaged.frames, min(3, len(damaged.frames))):
-        assert len(paint(Scene(damaged.header, frame, extended((), frame)), 80, 24)) == 24
+    frame = damaged.frames[min(max(number - 1, 0), len(damaged.frames) - 1)]  # the damaged one
+    assert len(paint(Scene(damaged.header, frame, Log().extended(frame)), 80, 24)) == 24
 
 
 def test_the_recorder_stops_at_the_size_that_the_reader_accepts(monkeypatch):
@@ -276,5 +283,5 @@ def test_playback_follows_recorded_time_and_jumps_between_interventions():
         assert playback.mark_before(mark) == (visited[-1] if visited else None)
         playback.seek(mark)
         visited.append(mark)
-        assert playback.log[0].last == playback.frame.board.ticks + 1
+        assert playback.log.entries[0].last == playback.frame.board.ticks + 1
     assert visited == [index for index, frame in enumerate(frames) if frame.intervened] != []

@@ -41,8 +41,8 @@ def test_an_unassisted_game_stops_after_one_round():
 def test_only_the_latest_interventions_are_kept():
     match = Match(Setup())
     summary = Runner(match, always("LEFT"), Pace(steps=500)).run()
-    assert summary.interventions > len(match.log) == LOG_LENGTH
-    assert match.log[0].round_total == summary.interventions
+    assert summary.interventions > len(match.log.entries) == LOG_LENGTH
+    assert match.log.total == summary.interventions
 
 
 def test_every_move_is_a_fresh_inference(starter):
@@ -190,13 +190,13 @@ def test_a_round_that_cannot_progress_stalls_and_the_next_begins(monkeypatch):
 def test_runs_of_the_same_intervention_fold_and_each_round_has_its_own_log():
     match = Match(Setup(rules=LOOP))
     Runner(match, always("UP"), Pace(steps=12)).run()
-    assert [(entry.first, entry.last, entry.count, entry.what.refusal) for entry in match.log] == [
+    assert [(entry.first, entry.last, entry.count, entry.what.refusal) for entry in match.log.entries] == [
         (11, 12, 2, "reverse"),
         (9, 10, 2, "wall"),
     ]
     match.next_round()
     Runner(match, always("UP"), Pace(steps=21)).run()
-    assert [(entry.round, entry.count, entry.round_total) for entry in match.log] == [(2, 1, 1)]
+    assert (match.log.round, match.log.total, [entry.count for entry in match.log.entries]) == (2, 1, [1])
 
 
 def test_a_duel_counts_identical_moves_only_up_to_the_first_difference():

@@ -49,10 +49,12 @@ async def test_pause_step_speed_restart_and_resize():
 async def test_keys_switch_the_prompt_and_the_shield_in_a_new_round():
     app = PlayApp(HEADER, Runner(Match(Setup()), policies.planner, Pace(fps=1)))
     async with app.run_test(size=(80, 24)) as pilot:
-        await shows(app, "h next prompt  l next shield  x try to crash it")
-        await pilot.press("h", "h", "l")
-        await shows(app, "round 4")
-        assert all(part in screen(app) for part in ("facts, no hints", "LOOP SHIELD", "Space 379."))
+        await shows(app, "h take the hints away  l other shield  x try to crash it")
+        await pilot.press("h", "l")
+        await shows(app, "round 3")
+        assert all(part in screen(app) for part in ("facts, no hints", "LOOP SHIELD", "h give hints"))
+        await pilot.press("h")
+        await shows(app, "detailed hints")
         await pilot.press("h", "l")
         await shows(app, "round 6")
         assert all(part in screen(app) for part in ("compact hints", "CYCLE SHIELD"))
@@ -68,7 +70,7 @@ async def test_the_viewer_tries_to_crash_it():
         await pilot.press("up")
         await shows(app, "move 2")
         await pilot.press("down")
-        await shows(app, "down turns back")
+        await shows(app, "down turns back; ")
         assert (runner.paused, runner.fps, runner.match.steps) == (True, 12, 2)
 
 
@@ -98,6 +100,7 @@ async def test_keys_stay_live_while_the_model_thinks():
             assert await asyncio.to_thread(thinking.wait, 30)
             await pilot.press("space", "r", "p", "up")
             assert all(part in screen(app) for part in ("PAUSED MAX", "Safe route: yes."))
+            assert app.scene().max_speed
             await pilot.press("question_mark")
             assert isinstance(app.screen, Help)
             await pilot.press("escape", "q")

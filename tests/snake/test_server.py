@@ -2,12 +2,15 @@
 
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
 from laya_runtime.backends.http.remote import Remote
 from laya_snake import policies
 from laya_snake.match import Match, Setup
+from laya_snake.picture.scene import paint
+from laya_snake.prompts import Style
 from laya_snake.recording.audit import audit
 from laya_snake.recording.playback import Playback
 from laya_snake.recording.reader import read
@@ -16,7 +19,7 @@ from laya_snake.served import ServedModel
 from laya_snake.ui.play import PlayApp
 from tests.remote.conftest import elsewhere, no_keys_and_short_waits, server  # noqa: F401
 from tests.remote.mock_server import SHAPES, cut, hang, reply
-from tests.snake.games import screen, shows, until, wait_for
+from tests.snake.games import LOOP, recording, screen, shows, until, wait_for
 from tests.terminal import Terminal
 
 # ruff: noqa: F811  (the imported fixtures are also the tests' arguments)
@@ -25,31 +28,33 @@ GAME = ("--headless", "--max-speed", "--steps", 6, "--record", "game")
 WARM_UP = [lambda handler: handler.answer()] * 3
 
 
-def moves(path):
-    return [decision.executed for _, decision in read(path).moves]
+@pytest.fixture(scope="module")
+def local_moves(starter):
+    game = recording(6, policies.model(starter), rules=replace(LOOP, style=Style.FACTS))
+    return [decision.executed for _, decision in game.moves]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_a_server_plays_the_same_game_and_the_recording_says_where(snake, server, tmp_path, shape):
+def test_a_server_plays_the_same_game_and_the_recording_says_where(
+    snake, server, tmp_path, shape, local_moves
+):
     server.shape = shape
-    code, out, _ = snake(*GAME, "--endpoint", server.url, "--model", "starter")
+    code, out, _ = snake(*GAME, "--endpoint", server.url, "--model", "starter", "--prompt", "facts")
     assert (code, json.loads(out)["network"], json.loads(out)["inference_calls"]) == (0, server.url, 6)
     assert len(server.seen) == len(WARM_UP) + 6
     end = json.loads((tmp_path / "game").read_text().splitlines()[-1])
     assert end["summary"]["network"] == server.url
     found = audit(read(tmp_path / "game"))
     assert (found.valid, found.hardware) == (True, f"server at 127.0.0.1:{server.server_port}")
-
-    local = snake(*GAME[:-1], "local", "--model", "starter")[1]
-    assert json.loads(local)["network"] == "offline"
-    assert moves(tmp_path / "game") == moves(tmp_path / "local")
+    assert [decision.executed for _, decision in read(tmp_path / "game").moves] == local_moves
 
 
 def test_the_model_that_answered_is_named_and_a_replay_sends_nothing(snake, server):
     assert "starter, not Laya's weights" in snake(*GAME, "--endpoint", server.url)[2]
     assert server.seen[0].body["model"] == "multilingual"
     server.seen.clear()
-    assert json.loads(snake("replay", "game", "--headless")[1])["model"] == "starter"
+    report = json.loads(snake("replay", "game", "--headless")[1])
+    assert (report["model"], report["prompt"]) == ("starter", "facts")
     assert not server.seen
 
 
@@ -113,11 +118,9 @@ def app_for(url):
 
 
 @pytest.mark.parametrize("width", [30, 80, 160])
-async def test_the_top_line_says_when_text_leaves_this_machine(width):
+def test_the_top_line_says_when_text_leaves_this_machine(width):
     app, _ = app_for("https://laya.example")
-    async with app.run_test(size=(width, 24)):
-        await shows(app, "move ")
-        assert "text goes to laya.example" in screen(app).splitlines()[0]
+    assert "text goes to laya.example" in "".join(part for part, _ in paint(app.scene(), width, 24)[0])
 
 
 async def test_a_failure_pauses_the_screen_and_space_asks_again(server):

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from laya_snake import policies
-from laya_snake.board import DIRECTIONS, VECTORS, Game
+from laya_snake.board import DIRECTIONS, VECTORS, Game, grid_of
 from laya_snake.frames import Answer
 from laya_snake.policies import decide
 from laya_snake.prompts import Style, build
@@ -57,17 +58,28 @@ def on_a_loop(position):
 
 def test_no_state_reachable_on_4x4_is_a_death_under_the_loop_shield():
     """As above. The shield must also permit every move that its rule allows."""
-    waiting = [start for length in range(2, 16) for start in with_any_food(Game(4, 4, 0, length).board)]
-    seen = set(waiting)
+    grid = grid_of(4, 4)
+
+    @cache
+    def outcome(body, direction, eaten):
+        """The rule's verdict, and the next body. Food that is not eaten has no part in either."""
+        after = board(body, eaten, 4, 4).after(direction, lambda cells: cells[0])
+        return after.death is None and (after.won or on_a_loop(after)), after.body
+
+    def any_food(body):
+        return {(body, cell) for cell in grid.cycle if cell not in body}
+
+    seen = {state for length in range(2, 16) for state in any_food(Game(4, 4, 0, length).board.body)}
+    waiting = list(seen)
     while waiting:
-        now = waiting.pop()
-        verdicts = judge(now, Shield.LOOP)
+        body, food = waiting.pop()
+        verdicts = judge(board(body, food, 4, 4), Shield.LOOP)
         assert any(move.refusal is None for move in verdicts)
         for move in verdicts:
-            after = now.after(move.direction, lambda cells: cells[0])
-            assert (move.refusal is None) == (after.death is None and (after.won or on_a_loop(after)))
-            if move.refusal is None:
-                fresh = set(with_any_food(after) if after.score else [replace(after, ticks=0)]) - seen
+            safe, after = outcome(body, move.direction, food if move.cell == food else None)
+            assert (move.refusal is None) == safe
+            if safe:
+                fresh = (any_food(after) if move.cell == food else {(after, food)}) - seen
                 waiting += fresh
                 seen |= fresh
     assert len(seen) == 87_260

@@ -7,7 +7,7 @@ import typer
 
 from laya_snake.benchmark import ENTRANTS, Duel, Standing, Tally, duel, standings
 from laya_snake.cli import options
-from laya_snake.match import Match, Setup
+from laya_snake.match import Setup
 from laya_tui.terminal import console
 from laya_tui.terminal import options as shared
 
@@ -31,7 +31,6 @@ def benchmark(
     from rich.console import Console
 
     setups = [Setup(width, height, seed + n, initial_length) for n in range(seeds)]
-    Match(setups[0])  # refuse a bad board before the model is loaded
     name, _ = options.choose_model(model)
     optimized = options.load_agent(name, context.params, optimize=True)
     header, rows = options.header_of(optimized, context.params), []

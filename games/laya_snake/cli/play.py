@@ -4,13 +4,14 @@ import math
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from laya_runtime.backends.http.remote import Remote
+from laya_runtime.checkpoints.catalog import STARTER
 from laya_runtime.errors import InputError
 from laya_runtime.hardware import describe
 from laya_snake import policies
@@ -36,20 +37,22 @@ def play(
     model: options.Model = None,
     endpoint: shared.Endpoint = None,
     prompt: Annotated[
-        Style,
+        Style | None,
         typer.Option(
-            help="compact and detailed name the best move; facts only measures.", rich_help_panel=MODEL
+            help="compact and detailed name the best move; facts only measures. "
+            "Left out: facts for the starter, compact for other models.",
+            rich_help_panel=MODEL,
         ),
-    ] = Style.COMPACT,
+    ] = None,
     policy: Annotated[
         Player, typer.Option(help="Who proposes: planner and random are baselines.", rich_help_panel=MODEL)
     ] = Player.MODEL,
     shield: Annotated[
         Shield,
         typer.Option(
-            help="cycle keeps to one fixed route; loop steps in only at a dead end.", rich_help_panel=MODEL
+            help="loop steps in only at a dead end; cycle keeps to one fixed route.", rich_help_panel=MODEL
         ),
-    ] = Shield.CYCLE,
+    ] = Shield.LOOP,
     optimize: options.Optimize = False,
     engine: shared.Engine = None,
     dtype: shared.Dtype = None,
@@ -87,7 +90,7 @@ def play(
 ) -> None:
     """Snake, played by a Laya model: it proposes each move, and a shield keeps it out of dead ends.
 
-    Try: laya-snake --optimize --max-speed, or laya-snake --prompt facts --shield loop for no hints.
+    Try: laya-snake --optimize --max-speed, or laya-snake replay rescue.
     """
     flags_given = _flags_given(context)
     if context.invoked_subcommand:
@@ -95,12 +98,14 @@ def play(
             context.fail(f"Put {flags_given[0]} after the command's name, if that command takes it.")
         return
     server = None if endpoint is None else _server(endpoint, model, policy, flags_given)
-    rules = Rules(prompt, shield, guarded=not unassisted)
-    match = Match(
-        Setup(width, height, seed, initial_length, rules), server.endpoint.url if server else OFFLINE
-    )
+    setup = Setup(width, height, seed, initial_length)
     if not headless:
         console.require_terminal("--headless")
+
+    def setup_for(name: str) -> Setup:
+        # The starter was trained on `facts`. Only `compact` is known to work on the published weights.
+        style = prompt or (Style.FACTS if name == STARTER else Style.COMPACT)
+        return replace(setup, rules=Rules(style, shield, guarded=not unassisted))
 
     with new_file(record, keep_part=True) if record else nullcontext() as write:
         notice = None
@@ -108,23 +113,24 @@ def play(
             if notice := server.endpoint.warning:
                 console.say(notice)
             player = policies.model(server)
-            warm_up(match.setup, player)
-            header = server.header
+            warm_up(setup_for(server.header.name), player)
+            header = server.header  # now it names the model that answered
             console.say(f"Playing: {header.credit}")
         elif policy is Player.MODEL:
             name, notice = options.choose_model(model)
             agent = options.load_agent(name, context.params, optimize)
             header, player = options.header_of(agent, context.params), policies.model(agent)
             console.say(f"Playing: {header.credit}")
-            warm_up(match.setup, player)
+            warm_up(setup_for(header.name), player)
         else:
             header = Header(policy, str(policy), describe())
             player = policies.baseline(policy, seed)
 
+        match = Match(setup_for(header.name), server.endpoint.url if server else OFFLINE)
         settings = {
             name: value for name, value in context.params.items() if name not in ("record", "version")
         }
-        recorder = Recorder(write, header, rules, settings) if write else None
+        recorder = Recorder(write, header, match.rules, settings) if write else None
         pace = Pace(
             MAX_SPEED if max_speed else fps,
             steps or math.inf,

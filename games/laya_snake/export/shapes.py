@@ -17,8 +17,8 @@ Rect = tuple[int, int, int, int]  # x, y, width, height
 
 _LEFT, _RIGHT, _UP, _DOWN = (0, 8, 5, 1), (4, 8, 4, 1), (4, 0, 1, 9), (4, 8, 1, 8)
 _SHAPES: dict[str, tuple[Rect, ...]] = {
-    **{block: ((0, 0, eighths, 16),) for eighths, block in enumerate("▏▎▍▌▋▊▉█", 1)},
-    **{block: ((0, 16 - 2 * eighths, 8, 2 * eighths),) for eighths, block in enumerate("▁▂▃▄▅▆▇", 1)},
+    **{block: ((0, 16 - 2 * eighths, 8, 2 * eighths),) for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)},
+    "▌": ((0, 0, 4, 16),),
     "▀": ((0, 0, 8, 8),),
     "▖": ((0, 8, 4, 8),),
     "▟": ((4, 0, 4, 8), (0, 8, 8, 8)),
@@ -31,12 +31,12 @@ _SHAPES: dict[str, tuple[Rect, ...]] = {
     "│": (_UP, _DOWN),
     "├": (_UP, _DOWN, _RIGHT),
     "┤": (_UP, _DOWN, _LEFT),
-    "┼": (_UP, _DOWN, _LEFT, _RIGHT),
     "╭": ((6, 8, 2, 1), (5, 9, 1, 1), (4, 10, 1, 6)),
     "╮": ((0, 8, 3, 1), (3, 9, 1, 1), (4, 10, 1, 6)),
     "╰": ((6, 8, 2, 1), (5, 7, 1, 1), (4, 0, 1, 7)),
     "╯": ((0, 8, 3, 1), (3, 7, 1, 1), (4, 0, 1, 7)),
     "·": ((3, 7, 2, 2),),
+    "˙": ((3, 3, 2, 2),),
 }
 _PIECES = re.compile(f"[^ {''.join(_SHAPES)}]+|.")
 

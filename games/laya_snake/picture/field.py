@@ -1,138 +1,45 @@
-"""The board. At scale s a cell is 2s columns by s rows."""
+"""The board, at any scale. At scale s a cell is s pixels a side: s columns by half as many rows."""
 
-from collections import defaultdict
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 
-from laya_snake.board import MAX_SIDE, Board, Cell, Grid
-from laya_snake.frames import Frame
+from laya_snake.board import Board, Cell, Grid
+from laya_snake.frames import Decision, Frame
 from laya_snake.picture import words
-from laya_snake.picture.lines import Line, Run, rule
+from laya_snake.picture.canvas import Canvas, Place
+from laya_snake.picture.lines import Line, rule
 from laya_snake.picture.palette import SHADES
 from laya_snake.shield import Shield, dead_end, way_round
 
-MAX_SCALE = 5
-
-Tile = tuple[tuple[str, ...], str]  # its rows, and their ink
-_BODY_INKS = [f"body{shade} on surface" for shade in range(SHADES)]
-_SIDES = {(0, -1): "U", (0, 1): "D", (-1, 0): "L", (1, 0): "R"}
-_PIPES = {"LR": "─", "DU": "│", "DR": "╭", "DL": "╮", "RU": "╰", "LU": "╯"}
+MIN_SCALE, _MAX_SCALE = 2, 10  # of the live board; a still is drawn at scale 1
+_BODY_COLOURS = [f"body{shade}" for shade in range(SHADES)]
+# At scale 2 the gap between coils is thinner than a pixel. The key: does the body go on up, and right?
+_SMALL_SEGMENTS = {(True, True): "██", (True, False): "█▌", (False, True): "▆▆", (False, False): "▆▖"}
 
 
-@cache
-def _segment(up: bool, right: bool, scale: int) -> tuple[str, ...]:
-    """Draw a cell of the body, with a thin gap above and to the right so that coils stay apart.
+@dataclass(frozen=True, slots=True)
+class _View:
+    """The columns and rows of cells that are on show, and their scale."""
 
-    `up` and `right` say that the body goes on that way, and close the gap.
-    """
-    if scale == 1:
-        if up:
-            return ("██" if right else "█▌",)
-        return ("▆▆" if right else "▆▖",)
-    top = ("█" if up else "▄") * (2 * scale - 1) + ("▄" if right else " ")
-    return top, *["█" * (2 * scale - 1) + ("█" if right else " ")] * (scale - 1)
+    xs: range
+    ys: range
+    scale: int
 
+    def corner(self, cell: Cell) -> tuple[int, int]:
+        """Find the cell's top left pixel."""
+        return (cell[0] - self.xs.start) * self.scale, (cell[1] - self.ys.start) * self.scale
 
-@cache
-def _fruit(scale: int) -> tuple[str, ...]:
-    if scale == 1:
-        return ("● ",)
-    inner = "█" * (2 * scale - 2)
-    return f"▟{inner}▙", *[f"█{inner}█"] * (scale - 2), f"▜{inner}▛"
+    def centre(self, cell: Cell) -> Place:
+        """Find the character that is nearest to the middle of the cell."""
+        x, y = self.corner(cell)
+        return x + (self.scale - 1) // 2, (y + self.scale // 2) // 2
 
 
-@cache
-def _mark(glyph: str, scale: int, joins: str = "") -> tuple[str, ...]:
-    """Draw a glyph in the middle of a cell, with lines out to the sides that `joins` names."""
-
-    def row(left: str, middle: str, right: str) -> str:
-        return left * (scale - 1) + middle + right * scale
-
-    above, below = (row(" ", "│" if side in joins else " ", " ") for side in "UD")
-    middle = row("─" if "L" in joins else " ", glyph, "─" if "R" in joins else " ")
-    return *[above] * (scale // 2), middle, *[below] * ((scale - 1) // 2)
-
-
-def _pipe(before: Cell, cell: Cell, after: Cell, scale: int) -> tuple[str, ...]:
-    """Draw the piece of a path that joins a cell to two of its neighbours."""
-    sides = (_SIDES[x - cell[0], y - cell[1]] for x, y in (before, after))
-    joins = "".join(sorted(sides))
-    return _mark(_PIPES[joins], scale, joins)
-
-
-def _reasons(frame: Frame, scale: int, show_way: bool) -> dict[Cell, Tile]:
-    """Draw what the shield sees: the safe way on and, in a rescue, the dead end that was refused."""
-    board, decision, shield = frame.board, frame.decision, frame.rules.shield
-    tiles: dict[Cell, Tile] = {}
-    if not decision:
-        return tiles
-    if frame.rescued:
-        tiles |= dict.fromkeys(dead_end(board, decision.proposed), (_mark("·", scale), "error on trap"))
-    # A wall or the body is reason enough for an intervention, with no path drawn.
-    strayed = frame.intervened and not board.collision(board.target(decision.proposed))
-    if (show_way or strayed) and decision.executed in decision.permitted:
-        path = way_round(board, shield, decision.executed)
-        for before, cell, after in zip(path, path[1:], path[2:], strict=False):
-            if before != after:  # the loop of a snake of two cells leads straight back
-                ground = "trap" if cell in tiles else "surface"
-                tiles[cell] = _pipe(before, cell, after, scale), f"route on {ground}"
-    return tiles
-
-
-def _tiles(frame: Frame, scale: int, show_way: bool) -> dict[Cell, Tile]:
-    """Draw everything that is not background. Later entries cover earlier ones."""
-    board, decision = frame.board, frame.decision
-    body, food = board.body, board.food
-    tiles = _reasons(frame, scale, show_way)
-
-    def put(cell: Cell, shape: tuple[str, ...], colour: str) -> None:
-        ground = "trap" if cell in tiles and tiles[cell][1].endswith("trap") else "surface"
-        tiles[cell] = shape, f"{colour} on {ground}"
-
-    if decision and not frame.waiting:
-        ink = "bold success" if decision.executed in decision.permitted else "bold error"
-        put(board.target(decision.executed), _mark(words.ARROWS[decision.executed], scale), ink)
-    if food:
-        put(food, _fruit(scale), "food")
-    for index, cell in enumerate(body):
-        x, y = cell
-        joined = body[max(0, index - 1) : index + 2]
-        shape = _segment((x, y - 1) in joined, (x + 1, y) in joined, scale)
-        tiles[cell] = shape, "muted on surface" if board.death else _BODY_INKS[index * SHADES // len(body)]
-    put(board.head, tiles[board.head][0] if scale > 1 else ("██",), "head")
-    if decision and frame.intervened:
-        refused = board.target(decision.proposed)
-        covered = refused == food or refused in body
-        put(refused, tiles[refused][0] if covered else _mark("✗", scale), "bold error")
-    if board.death and frame.last_move and frame.last_move.decision:
-        hit = board.head if board.death == "wall" else board.target(frame.last_move.decision.executed)
-        tiles[hit] = _mark("✗", scale), "bold background on error"
-    return tiles
-
-
-@lru_cache(maxsize=2 * MAX_SIDE)
-def _ground(grid: Grid, y: int, scale: int, cycle: bool) -> tuple[str, ...]:
-    """Draw the background of one row of cells: dots, or the whole cycle."""
-    cells = []
-    for x in range(grid.width):
-        place = grid.position[x, y]
-        before, after = grid.cycle[place - 1], grid.cycle[(place + 1) % grid.size]
-        cells.append(_pipe(before, (x, y), after, scale) if cycle else _mark("·", scale))
-    return tuple("".join(parts) for parts in zip(*cells, strict=True))
-
-
-def _row(ground: str, ink: str, xs: range, span: int, placed: list[tuple[int, Tile]], line: int) -> list[Run]:
-    """Draw one line of a row of cells, each `span` wide: the placed tiles, and the ground between them."""
-    runs, done = [], xs.start
-    for x, (shape, colour) in placed:
-        text = shape[line]
-        if x > done:
-            runs.append((ground[done * span : x * span], ink))
-        elif runs and runs[-1][1] == colour:
-            text = runs.pop()[0] + text
-        runs.append((text, colour))
-        done = x + 1
-    runs.append((ground[done * span : xs.stop * span], ink))
-    return runs
+def _view(board: Board, scale: int, columns: int, rows: int) -> _View:
+    """Choose as much of the board as fits, around the head."""
+    (x, y), grid = board.head, board.grid
+    return _View(_window(x, grid.width, columns // scale), _window(y, grid.height, 2 * rows // scale), scale)
 
 
 def _window(head: int, size: int, room: int) -> range:
@@ -143,8 +50,116 @@ def _window(head: int, size: int, room: int) -> range:
     return range(start, start + room)
 
 
-def _scale_for(grid: Grid, width: int, height: int) -> int:
-    return max(1, min((width - 2) // (2 * grid.width), (height - 2) // grid.height, MAX_SCALE))
+def _fill(canvas: Canvas, view: _View, cell: Cell, colour: str) -> None:
+    canvas.fill(*view.corner(cell), view.scale, view.scale, colour)
+
+
+def _dot(canvas: Canvas, view: _View, cell: Cell, colour: str) -> None:
+    """Dot the middle of a cell. At an odd scale that is the upper or the lower half of a character."""
+    if view.scale > 1:
+        middle = view.corner(cell)[1] + view.scale // 2
+        canvas.write(view.centre(cell), "˙."[middle % 2] if view.scale % 2 else "·", colour)
+
+
+def _sign(canvas: Canvas, view: _View, cell: Cell, symbol: str, colour: str) -> None:
+    """Fill a cell with a colour, and put a symbol on it."""
+    if cell[0] not in view.xs or cell[1] not in view.ys:
+        return
+    _fill(canvas, view, cell, colour)
+    if view.scale > 1:
+        canvas.write(view.centre(cell), symbol, "bold background")
+
+
+def _segment(canvas: Canvas, view: _View, cell: Cell, joined: tuple[Cell, ...], colour: str) -> None:
+    """Draw a cell of the body. A gap above and to the right keeps coils apart."""
+    scale, (x, y) = view.scale, view.corner(cell)
+    up, right = (cell[0], cell[1] - 1) in joined, (cell[0] + 1, cell[1]) in joined
+    if scale == 2:
+        canvas.write(view.centre(cell), "██" if colour == "head" else _SMALL_SEGMENTS[up, right], colour)
+        return
+    gap = (scale + 1) // 4
+    canvas.fill(x, y + gap, scale if right else scale - gap, scale - gap, colour)
+    if up:
+        canvas.fill(x, y, scale - gap, gap, colour)
+
+
+def _food(canvas: Canvas, view: _View, cell: Cell) -> None:
+    """Draw the food, round where the cell is made of whole characters."""
+    scale, (x, y) = view.scale, view.corner(cell)
+    if scale % 2:
+        _segment(canvas, view, cell, (), "food")
+    elif scale == 2:
+        canvas.write(view.centre(cell), "● ", "food")
+    else:
+        middle = "█" * (scale - 2)
+        rows = f"▟{middle}▙", *["█" * scale] * (scale // 2 - 2), f"▜{middle}▛"
+        for row, text in enumerate(rows, y // 2):
+            canvas.write((x, row), text, "food")
+
+
+@lru_cache(maxsize=8)
+def _empty_board(grid: Grid, view: _View, show_cycle: bool) -> Canvas:
+    canvas = Canvas.blank(len(view.xs) * view.scale, len(view.ys) * view.scale)
+    if show_cycle:
+        canvas.trace([view.centre(cell) for cell in (*grid.cycle, *grid.cycle[:2])], "border")
+    else:
+        for cell in product(view.xs, view.ys):
+            _dot(canvas, view, cell, "panel")
+    return canvas
+
+
+def _reasons(canvas: Canvas, view: _View, frame: Frame, decision: Decision, show_way: bool) -> None:
+    """Draw what the shield sees: the safe way on and, in a rescue, the dead end that was refused."""
+    board = frame.board
+    if frame.rescued:
+        for cell in dead_end(board, decision.proposed):
+            _fill(canvas, view, cell, "trap")
+            _dot(canvas, view, cell, "error")
+    # A wall or the body is reason enough for an intervention, with no path drawn.
+    needs_path = frame.intervened and not board.collision(board.target(decision.proposed))
+    if (show_way or needs_path) and decision.executed in decision.permitted:
+        path = way_round(board, frame.rules.shield, decision.executed)
+        if view.scale > 1:
+            canvas.trace([view.centre(cell) for cell in path], "route")
+        else:
+            for cell in path:
+                _fill(canvas, view, cell, "trail")
+
+
+def _move(canvas: Canvas, view: _View, frame: Frame, decision: Decision) -> None:
+    """Mark the move that is played and, in an intervention, the one that was refused."""
+    board, arrow = frame.board, words.ARROWS[decision.executed]
+    played, refused = board.target(decision.executed), board.target(decision.proposed)
+    if frame.intervened:
+        _sign(canvas, view, played, arrow, "success")
+        if refused not in board.body:
+            _sign(canvas, view, refused, "✗", "error")
+    elif played in board.grid.position and played != board.food:
+        safe = decision.executed in decision.permitted
+        canvas.write(view.centre(played), arrow, "bold success" if safe else "bold error")
+
+
+def _draw(frame: Frame, view: _View, show_way: bool) -> list[Line]:
+    board, decision, body = frame.board, frame.decision, frame.board.body
+    canvas = _empty_board(board.grid, view, show_way and frame.rules.shield is Shield.CYCLE).copy()
+    refused = board.target(decision.proposed) if decision and frame.intervened else None
+    if decision:
+        _reasons(canvas, view, frame, decision, show_way)
+    if board.food:
+        _food(canvas, view, board.food)
+    if decision and not frame.waiting:
+        _move(canvas, view, frame, decision)
+    for index, cell in enumerate(body):
+        colour = "muted" if board.death else _BODY_COLOURS[index * SHADES // len(body)]
+        if index == 0:
+            colour = "head"
+        elif cell == refused:
+            colour = "error"
+        _segment(canvas, view, cell, body[max(0, index - 1) : index + 2], colour)
+    if board.death and frame.last_move and frame.last_move.decision:
+        hit = board.head if board.death == "wall" else board.target(frame.last_move.decision.executed)
+        _sign(canvas, view, hit, "✗", "error")
+    return canvas.lines()
 
 
 def _outcome(board: Board) -> tuple[Line, str]:
@@ -157,33 +172,30 @@ def _outcome(board: Board) -> tuple[Line, str]:
     return (), "border"
 
 
+def scale_for(grid: Grid, width: int, height: int) -> int:
+    """Choose the largest scale at which the board and its walls fit in that many columns and rows."""
+    return max(MIN_SCALE, min((width - 2) // grid.width, 2 * (height - 2) // grid.height, _MAX_SCALE))
+
+
 def field(frame: Frame, width: int, height: int, show_way: bool) -> list[Line]:
     """Draw the board in its walls, as large as fits. If it does not fit, draw the part around the head."""
     board, grid = frame.board, frame.board.grid
-    scale = _scale_for(grid, width, height)
-    xs = _window(board.head[0], grid.width, (width - 2) // (2 * scale))
-    ys = _window(board.head[1], grid.height, (height - 2) // scale)
-    placed: defaultdict[int, list[tuple[int, Tile]]] = defaultdict(list)
-    for (x, y), tile in _tiles(frame, scale, show_way).items():
-        if x in xs:
-            placed[y].append((x, tile))
+    scale = scale_for(grid, width, height)
+    view = _view(board, scale, width - 2, height - 2)
 
     outcome, ink = _outcome(board)
     size = f"{grid.width}×{grid.height}"
-    if len(xs) * len(ys) < grid.size:
-        size = f"{len(xs)}×{len(ys)} of {size}"
+    if len(view.xs) * len(view.ys) < grid.size:
+        size = f"{len(view.xs)}×{len(view.ys)} of {size}"
     place = (f"move {board.ticks + 1}", "bold text"), (f" · round {frame.round} · seed {board.seed}", "muted")
-    title = outcome or place
-    outer, wall = 2 * scale * len(xs) + 2, ("│", ink)
-    cycle = show_way and frame.rules.shield is Shield.CYCLE
-    faint = "border on surface" if cycle else "panel on surface"
-    rows = (
-        (wall, *_row(ground, faint, xs, 2 * scale, sorted(placed[y]), line), wall)
-        for y in ys
-        for line, ground in enumerate(_ground(grid, y, scale, cycle))
-    )
+    outer, wall = scale * len(view.xs) + 2, ("│", ink)
     return [
-        rule("╭╮", title, ((size, "muted"),), outer, ink),
-        *rows,
+        rule("╭╮", outcome or place, ((size, "muted"),), outer, ink),
+        *((wall, *line, wall) for line in _draw(frame, view, show_way)),
         rule("╰╯", words.caption(frame, outer - 5), (), outer, ink),
     ]
+
+
+def still(frame: Frame, width: int, height: int) -> list[Line]:
+    """Draw the board at one pixel a cell, with no walls."""
+    return _draw(frame, _view(frame.board, 1, width, height), show_way=False)

@@ -1,5 +1,6 @@
 """Lines of text in named styles, called inks. Plain tuples are cheap to compare and cache."""
 
+import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
@@ -33,6 +34,11 @@ def exactly(line: Line, width: int) -> Line:
         kept.append((text, ink))
         width -= cell_len(text)
     return tuple(kept)
+
+
+@lru_cache(maxsize=256)
+def wrapped(text: str, width: int, ink: str) -> tuple[Line, ...]:
+    return tuple(((part, ink),) for part in textwrap.wrap(text, max(1, width)))
 
 
 def spread(left: Line, right: Line, width: int) -> Line:

@@ -37,6 +37,7 @@ def colours(dark: bool) -> dict[str, str]:
         "spark": named["secondary"].blend(ground, 0.4),
         "trap": named["error"].blend(ground, 0.68 if dark else 0.75),
         "route": named["success"].blend(ground, 0.35),
+        "trail": named["success"].blend(ground, 0.6),  # the route, where it is a whole cell wide
         **{f"body{shade}": body.get_color(shade / (SHADES - 1)) for shade in range(SHADES)},
     }
     return {name: colour.hex6 for name, colour in named.items()}

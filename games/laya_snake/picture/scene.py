@@ -1,37 +1,37 @@
 """Lay the board, the panels and the strips out for a terminal of any size."""
 
-import math
 from dataclasses import dataclass
-from functools import partial
 
-from laya_snake.frames import Frame, Header
+from laya_snake.frames import Frame, Header, Player
 from laya_snake.history import Log
-from laya_snake.picture import panels, strips, words
-from laya_snake.picture.field import field
+from laya_snake.picture import panels, shield_panel, strips, words
+from laya_snake.picture.field import MIN_SCALE, field, scale_for
 from laya_snake.picture.lines import Line, beside, centred, exactly, gap, width_of
 from laya_snake.picture.strips import Keys, Timeline
 from laya_snake.picture.totals import totals
 from laya_snake.shield import Survey
 
 MIN_WIDTH, MIN_HEIGHT = 20, 8
-_SIDE_MIN, _SIDE_MAX = 29, 60
+_SIDE_MIN, _SIDE_MAX = 29, 64
 _TOTALS_WIDTH, _LARGE_TOTALS_WIDTH = 50, 64
-_PROMPT_MIN = 38
-_SHIELD_MIN, _SHIELD_HEIGHT = 3, 8
-_STACKED_PANELS_HEIGHT = 10  # the totals, and the player's panel with no words
+_TOTALS_HEIGHT = 6  # with large digits and a margin
+_BOARD_HEIGHT = 18  # of the default board at its smallest
+_STACKED_PANELS_HEIGHT = 13  # the totals, the player's bars and the directions that are ruled out
+_EMPTY_LOG = Log()
 
 
 @dataclass(frozen=True, slots=True)
 class Scene:
     header: Header
     frame: Frame
-    log: Log = ()
+    log: Log = _EMPTY_LOG
     latencies: tuple[float, ...] = ()
     badge: Line = ()
     sending_to: str = ""  # the other machine that the prompts go to
     notice: str = ""
     timeline: Timeline | None = None  # takes the notice's row
     keys: Keys = ()
+    max_speed: bool = False  # the game does not wait at a rescue, so its still must stay in view
     show_way: bool = False  # the shield's cycle or loop is drawn at every move
     swap_prompt: bool = False  # hide the whole prompt where it has room, and show it where it has none
 
@@ -70,65 +70,69 @@ def paint(scene: Scene, width: int, height: int) -> list[Line]:
 def _stacked(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]:
     frame = scene.frame
     if scene.swap_prompt:
-        return panels.prompt(scene.header, frame.in_play, truth, width, height)
+        return _prompt_under_board(scene, truth, width, height)
     board_height = max(height - _STACKED_PANELS_HEIGHT, height * 3 // 5)
     rows = [centred(line, width) for line in field(frame, width, board_height, scene.show_way)]
     rows += totals(frame, scene.latencies, width, large=False)
     return rows + _panels(scene, truth, width, height - len(rows))
 
 
-def _board_and_totals(scene: Scene, most_width: int, height: int) -> list[Line]:
-    board = field(scene.frame, most_width, height - 2, scene.show_way)
-    width = max(width_of(board[0]), min(_TOTALS_WIDTH, most_width))
-    if width > width_of(board[0]):
-        board = [centred(line, width) for line in board]
-    if width >= _LARGE_TOTALS_WIDTH and height - len(board) >= 5:
-        return [*board, gap(width), *totals(scene.frame, scene.latencies, width, large=True)]
-    return board + totals(scene.frame, scene.latencies, width, large=False)
-
-
 def _side_by_side(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]:
-    """Put the panels right of the board. The prompt goes under them, beside them, or in the board's place."""
-    left = _board_and_totals(scene, width - _SIDE_MIN - 1, height)
-    left_width = width_of(left[0])
-    rest = width - left_width - 1
-    side_width = min(rest, _SIDE_MAX)
-    option_lines = panels.option_height(scene.header, scene.frame.rules.style, side_width)
-    panels_height = panels.player_height(scene.header, option_lines) + _SHIELD_HEIGHT
-    side_height = min(height, max(len(left), panels_height))
+    """Put the board on the left, as large as fits, and the panels on the right.
 
-    prompt = partial(panels.prompt, scene.header, scene.frame.in_play, truth)
-    prompt_height = _prompt_height(side_width)
-    fits_under = height >= panels_height + prompt_height
-    fits_beside = height >= panels_height and rest > _SIDE_MIN + _PROMPT_MIN
-    if fits_under and not scene.swap_prompt:
-        side = _panels(scene, truth, side_width, max(side_height - prompt_height, panels_height))
-        side += prompt(side_width, prompt_height)
-    elif fits_beside and not scene.swap_prompt:
-        side_width = min(max(rest * 9 // 20, _SIDE_MIN), _SIDE_MAX)
-        prompt_width = min(rest - side_width - 1, _SIDE_MAX)
-        side_height = min(height, max(side_height, _prompt_height(prompt_width)))
-        side = _panels(scene, truth, side_width, side_height)
-        side = beside(side, side_width, prompt(prompt_width, side_height), prompt_width)
-    else:
-        side = _panels(scene, truth, side_width, side_height)
-        if scene.swap_prompt and not (fits_under or fits_beside):
-            left = prompt(left_width, min(height, max(side_height, _prompt_height(left_width))))
-    return beside(left, left_width, side, width_of(side[0]))
+    The totals go under the board, unless their two rows would keep it at its smallest.
+    """
+    header, frame, grid = scene.header, scene.frame, scene.frame.board.grid
+    most_width = width - _SIDE_MIN - 1
+    scale_with_totals, scale_alone = (scale_for(grid, most_width, rows) for rows in (height - 2, height))
+    totals_under = scale_with_totals > MIN_SCALE or scale_with_totals == scale_alone
+    board = field(frame, most_width, height - 2 if totals_under else height, scene.show_way)
+    left_width = max(width_of(board[0]), min(_TOTALS_WIDTH, most_width))
+    side_width = min(width - left_width - 1, _SIDE_MAX)
+    side = [] if totals_under else totals(frame, scene.latencies, side_width, large=False)
+
+    fullest = panels.details(header, frame.rules.style, side_width)[0]
+    side_height = len(side) + fullest.height + shield_panel.FULL_HEIGHT
+    prompt_height = panels.prompt_height(side_width)
+    prompt_fits = header.player is Player.MODEL and height >= side_height + prompt_height
+    if prompt_fits:
+        side_height += prompt_height
+    height = min(height, max(side_height, len(board) + _TOTALS_HEIGHT))
+
+    left = [centred(line, left_width) for line in board]
+    if scene.swap_prompt and not prompt_fits:
+        left = _prompt_under_board(scene, truth, left_width, height)
+    elif totals_under:
+        left += _totals_under_board(scene, left_width, height - len(left))
+    prompt = []
+    if prompt_fits and not scene.swap_prompt:
+        prompt = panels.prompt(header, frame.in_play, truth, side_width, prompt_height)
+    side += _panels(scene, truth, side_width, height - len(side) - len(prompt)) + prompt
+    return beside(left, left_width, side, side_width)
 
 
-def _prompt_height(width: int) -> int:
-    """Count the lines that the longest prompt needs once it is wrapped."""
-    return 2 + math.ceil(700 / (width - 10))
+def _totals_under_board(scene: Scene, width: int, height: int) -> list[Line]:
+    rows = totals(scene.frame, scene.latencies, width, large=width >= _LARGE_TOTALS_WIDTH and height >= 4)
+    margin = min((height - len(rows) + 1) // 2, 2)
+    return [gap(width)] * margin + rows
+
+
+def _prompt_under_board(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]:
+    """Shrink the board to make room for the prompt. In a small terminal the prompt takes its place."""
+    board_height = height - panels.prompt_height(width)
+    board = field(scene.frame, width, board_height, scene.show_way) if board_height >= _BOARD_HEIGHT else []
+    prompt = panels.prompt(scene.header, scene.frame.in_play, truth, width, height - len(board))
+    return [*(centred(line, width) for line in board), *prompt]
 
 
 def _panels(scene: Scene, truth: Survey, width: int, height: int) -> list[Line]:
-    """Draw the player above the shield. Short of room, leave out the shield, then the options' words."""
+    """Draw the player above the shield. Short of room, the player's panel shows less."""
     header, frame = scene.header, scene.frame.in_play
-    option_lines = panels.option_height(header, frame.rules.style, width)
-    if panels.player_height(header, option_lines) > height:
-        option_lines = 0
-    rows = panels.player(header, frame, truth, width, option_lines)
-    if height - len(rows) >= _SHIELD_MIN:
-        rows += panels.shield(frame, scene.log, width, height - len(rows))
+    log = scene.log.of_round(frame.round)
+    needed = shield_panel.HEIGHT_WITH_STILL if scene.max_speed and log.rescue else shield_panel.USUAL_HEIGHT
+    details = panels.details(header, frame.rules.style, width)
+    detail = next((each for each in details if each.height + needed <= height), details[-1])
+    rows = panels.player(header, frame, truth, width, detail)
+    if height - len(rows) >= shield_panel.MIN_HEIGHT:
+        rows += shield_panel.draw(frame, truth, log, width, height - len(rows))
     return rows

@@ -1,10 +1,10 @@
 """The sentences that tell a viewer what is happening."""
 
 from laya_snake.board import Collision, Direction
-from laya_snake.frames import Frame, Header, Player, Proposer
+from laya_snake.frames import Frame, Header, Player, Proposer, Rules
 from laya_snake.history import Entry, intervention_of
 from laya_snake.picture.lines import Line, width_of
-from laya_snake.shield import Refusal, Shield
+from laya_snake.shield import Refusal, Shield, dead_end
 
 ARROWS: dict[Direction, str] = {"UP": "↑", "DOWN": "↓", "LEFT": "←", "RIGHT": "→"}
 
@@ -16,15 +16,22 @@ REASONS: dict[Refusal, str] = {
     "too far": "skips too far",
     "dead end": "is a dead end",
 }
-# What the move that is played does instead, where the board draws that as a green line.
-_OUTCOMES: dict[Refusal, str] = {"too far": "keeps to the cycle", "dead end": "keeps the loop"}
+PERMITTED = {Shield.CYCLE: "keeps the cycle", Shield.LOOP: "keeps the loop"}
 DEATHS: dict[Collision, str] = {"wall": "hit the wall", "reverse": "turned back", "body": "hit its body"}
-SHIELDS = {
-    Shield.CYCLE: "Follows one fixed cycle, with safe shortcuts only.",
-    Shield.LOOP: "Allows any move that keeps a path to the tail.",
+_RULES = {  # each in full, and in brief
+    Shield.CYCLE: (
+        "One fixed cycle visits every cell. A move may take a shortcut along it, but never past the food "
+        "or the tail. So the snake cannot die, and it fills the board.",
+        "Keep to one fixed cycle.",
+    ),
+    Shield.LOOP: (
+        "A move must leave a free path from the head to the tail, so that the body and the path form a "
+        "loop. The snake can always follow that loop, so it cannot die.",
+        "Keep a path to the tail.",
+    ),
 }
 _PLAYERS = {
-    Player.MODEL: "A text model reads this prompt and picks each move",
+    Player.MODEL: "A text model reads a prompt and picks each move",
     Player.PLANNER: "No model plays: the planner picks each move",
     Player.RANDOM: "No model plays: each move is drawn at random",
 }
@@ -66,7 +73,7 @@ def caption(frame: Frame, width: int) -> Line:
         return ()
     tag = ((" SHIELD ", "bold background on warning"), (" ", "text"))
     proposed, executed = what.proposed, frame.decision.executed
-    reason, outcome = REASONS[what.refusal], _OUTCOMES.get(what.refusal, "is safe")
+    reason, outcome = REASONS[what.refusal], PERMITTED[frame.rules.shield]
 
     def sentence(refused: str, played: str) -> Line:
         return (refused, "bold error"), ("; ", "text"), (played, "bold success")
@@ -79,11 +86,29 @@ def caption(frame: Frame, width: int) -> Line:
     return next((line for line in longest_first if width_of(line) <= width), longest_first[-1])
 
 
-def logged(entry: Entry, roomy: bool) -> tuple[Line, Line]:
-    """Give the left and the right end of a line of the log."""
-    left = ("✗ ", "error"), (f"{entry.what.proposed.lower()} {REASONS[entry.what.refusal]}", "text")
-    times = f" ×{entry.count}" if entry.count > 1 else "", "bold warning"
-    if not roomy:
-        return left, (times,)
-    moves = f"moves {entry.first}–{entry.last}" if entry.count > 1 else f"move {entry.first}"
-    return (*left, times), ((f" {moves}", "muted"),)
+def rule_of(rules: Rules, room: int) -> str:
+    """State the shield's rule, in full if that leaves a quarter of `room` cells for wrapping."""
+    if not rules.guarded:
+        return "Every move is played."
+    full, brief = _RULES[rules.shield]
+    return full if len(full) <= room * 3 // 4 else brief
+
+
+def rescue_caption(rescue: Frame) -> tuple[str, str]:
+    """Describe the move that a rescue refused, and the one that it played."""
+    assert rescue.decision is not None
+    proposed, executed = rescue.decision.proposed, rescue.decision.executed
+    cells = len(dead_end(rescue.board, proposed))
+    size = "one cell" if cells == 1 else f"{cells} cells"
+    return f"{proposed.title()} was a dead end of {size}.", f"{executed.title()} kept the loop."
+
+
+def logged(entry: Entry, width: int) -> tuple[Line, Line]:
+    """Give the left and the right end of a line of the log. The moves' numbers show where they fit."""
+    left: Line = ((f"{entry.what.proposed.lower()} {REASONS[entry.what.refusal]}", "muted"),)
+    moves = [f" move {entry.last}", ""]
+    if entry.count > 1:
+        left += ((f" ×{entry.count}", "warning"),)
+        moves.insert(0, f" moves {entry.first}–{entry.last}")
+    room = max(0, width - width_of(left))
+    return left, ((next(text for text in moves if len(text) <= room), "muted"),)

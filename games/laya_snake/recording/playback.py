@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 
 from laya_snake.frames import Frame
-from laya_snake.history import LATENCY_WINDOW, Log, extended
+from laya_snake.history import LATENCY_WINDOW, Log
 from laya_snake.recording.reader import Recording
 
 SLOWEST, FASTEST = 1 / 16, 256.0  # times the real speed
@@ -23,9 +23,9 @@ class Playback:
     def __init__(self, recording: Recording) -> None:
         self.frames = frames = recording.frames
         self.marks = tuple(index for index, frame in enumerate(frames) if frame.intervened)
-        self._logs: list[Log] = [()]  # before any mark, and then after each
+        self._logs = [Log()]  # before any mark, and then after each
         for mark in self.marks:
-            self._logs.append(extended(self._logs[-1], frames[mark]))
+            self._logs.append(self._logs[-1].extended(frames[mark]))
         gaps = (max(after.at - frame.at, _least_gap(frame, after)) for frame, after in pairwise(frames))
         self.times = list(accumulate(gaps, initial=0.0))
         self.index, self.time = 0, 0.0

@@ -38,6 +38,7 @@ class Recorder:
             settings={
                 **settings,
                 "policy": header.player,
+                "prompt": rules.style,
                 "shield": rules.shield,
                 "unassisted": not rules.guarded,
             },

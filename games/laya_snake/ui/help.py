@@ -12,8 +12,8 @@ from textual.widgets import Static
 
 _ABOUT = (
     "The model picks a move from the words under each bar. If the shield refuses it, the model's best "
-    "permitted move is played: an intervention. The cycle shield keeps to one fixed cycle through every "
-    "cell. The loop shield only asks for a free path from the head to the tail."
+    "permitted move is played: an intervention. The loop shield asks for a free path from the head to the "
+    "tail. The cycle shield keeps to one fixed cycle through every cell."
 )
 
 

@@ -7,7 +7,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.binding import BindingType
 
@@ -17,6 +17,7 @@ from laya_runtime.errors import ServerError
 from laya_snake.board import Direction
 from laya_snake.frames import Frame, Header, Player, Summary
 from laya_snake.picture.scene import Scene
+from laya_snake.picture.strips import Keys
 from laya_snake.prompts import Style
 from laya_snake.runner import MAX_SPEED, Runner
 from laya_snake.shield import Shield
@@ -28,31 +29,25 @@ _SHORTEST_REST, _LONGEST_REST = 1 / 30, 1 / 6  # seconds between frames
 _DRAWING_SHARE = 0.05  # the most of one core that drawing takes at max speed
 
 _KEYS = [
-    key(
-        "h,H", "next_prompt", "h", "next prompt", "A new round with the next prompt: compact, detailed, facts"
-    ),
-    key("l,L", "next_shield", "l", "next shield", "A new round with the other shield: cycle or loop"),
+    key("h,H", "next_prompt", "h", "", "A new round with the next prompt: compact, facts, detailed"),
+    key("l,L", "next_shield", "l", "other shield", "A new round with the other shield: cycle or loop"),
     key("x,X", "steer", "x", "try to crash it", "Steer with the arrows yourself, or hand them back"),
     key("space", "pause", "space", "pause", "Pause or go on"),
     key("right", "arrow('RIGHT')", "→", "step", "Play one move, and pause"),
     key("up", "arrow('UP')", "↑↓", "speed", "Faster or slower, from 1 move a second to max speed"),
     key("down", "arrow('DOWN')"),
     key("left", "arrow('LEFT')"),
-    key("full_stop", "step"),
-    key("plus", "faster"),
-    key("minus", "slower"),
     key("r,R", "restart", "r", "restart", "Start the next round, with the next seed"),
     *SHARED_KEYS,
 ]
 _FOOTER = footer_of(_KEYS)
-_STEERING_FOOTER = (("←↑↓→", "move"), ("x", "hand back"), *_FOOTER[:2], *footer_of(SHARED_KEYS))
-
-Choice = TypeVar("Choice", Style, Shield)
-
-
-def _following(choice: Choice) -> Choice:
-    choices = list(type(choice))
-    return choices[(choices.index(choice) + 1) % len(choices)]
+_STEERING_FOOTER = (("←↑↓→", "move"), ("x", "hand back"), _FOOTER[0], *footer_of(SHARED_KEYS))
+# For each prompt, the one that `h` goes on to, and what the footer calls that step.
+_NEXT_PROMPT = {
+    Style.COMPACT: (Style.FACTS, "take the hints away"),
+    Style.FACTS: (Style.DETAILED, "give hints"),
+    Style.DETAILED: (Style.COMPACT, "shorter hints"),
+}
 
 
 class PlayApp(Viewer):
@@ -101,10 +96,19 @@ class PlayApp(Viewer):
             badge=(badge,),
             sending_to=self._sending_to,
             notice=self._notice,
-            keys=_STEERING_FOOTER if game.steering else _FOOTER,
+            keys=self._footer(frame),
+            max_speed=game.fps == MAX_SPEED,
             show_way=self.show_way,
             swap_prompt=self.swap_prompt,
         )
+
+    def _footer(self, frame: Frame) -> Keys:
+        if self._game.steering:
+            return _STEERING_FOOTER
+        if self.header.player is not Player.MODEL:
+            return _FOOTER
+        _, step = _NEXT_PROMPT[frame.rules.style]
+        return ("h", step), *_FOOTER
 
     def hold(self) -> Frame:
         self._game.pause(True)
@@ -161,29 +165,17 @@ class PlayApp(Viewer):
         self._game.pause(not self._game.paused)
         self.stage.draw()
 
-    def action_step(self) -> None:
-        self._game.step()
-        self.stage.draw()
-
-    def action_faster(self) -> None:
-        fps = self._game.fps
-        self._game.set_fps(min((speed for speed in SPEEDS if speed > fps), default=fps))
-        self.stage.draw()
-
-    def action_slower(self) -> None:
-        fps = self._game.fps
-        self._game.set_fps(max((speed for speed in SPEEDS if speed < fps), default=fps))
-        self.stage.draw()
-
     def action_arrow(self, direction: Direction) -> None:
-        if self._game.steering:
-            self._game.steer(direction)
+        game = self._game
+        if game.steering:
+            game.steer(direction)
         elif direction == "UP":
-            self.action_faster()
+            game.set_fps(min((speed for speed in SPEEDS if speed > game.fps), default=game.fps))
         elif direction == "DOWN":
-            self.action_slower()
+            game.set_fps(max((speed for speed in SPEEDS if speed < game.fps), default=game.fps))
         elif direction == "RIGHT":
-            self.action_step()
+            game.step()
+        self.stage.draw()
 
     def action_steer(self) -> None:
         self._game.set_steering(not self._game.steering)
@@ -198,8 +190,10 @@ class PlayApp(Viewer):
 
     def action_next_prompt(self) -> None:
         rules = self._game.match.rules
-        self._game.restart(replace(rules, style=_following(rules.style)))
+        style, _ = _NEXT_PROMPT[rules.style]
+        self._game.restart(replace(rules, style=style))
 
     def action_next_shield(self) -> None:
         rules = self._game.match.rules
-        self._game.restart(replace(rules, shield=_following(rules.shield)))
+        other = Shield.CYCLE if rules.shield is Shield.LOOP else Shield.LOOP
+        self._game.restart(replace(rules, shield=other))

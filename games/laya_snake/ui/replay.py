@@ -16,12 +16,14 @@ from laya_snake.ui.viewer import SHARED_KEYS, Viewer, footer_of, key
 
 _KEYS = [
     key("space", "pause", "space", "pause", "Pause or go on; at the end, start again"),
-    key("left,comma", "step(-1)", "←→", "step", "One move back or forward"),
-    key("right,full_stop", "step(1)"),
-    key("up,plus", "speed(2)", "↑↓", "speed", "Twice or half the speed"),
-    key("down,minus", "speed(0.5)"),
-    key("n", "next_intervention", "n", "next intervention", "The next intervention, marked on the timeline"),
-    key("b,N", "previous_intervention", "b", "", "The intervention before"),
+    key("left", "step(-1)", "←→", "step", "One move back or forward"),
+    key("right", "step(1)"),
+    key("up", "speed(2)", "↑↓", "speed", "Twice or half the speed"),
+    key("down", "speed(0.5)"),
+    key(
+        "n,N", "next_intervention", "n", "next intervention", "The next intervention, marked on the timeline"
+    ),
+    key("b,B", "previous_intervention", "b", "", "The intervention before"),
     key("0,home,r,R", "seek(0)", "0-9", "seek", "Go to that tenth of the timeline; or click on it"),
     *(key(str(tenth), f"seek({tenth / 10})") for tenth in range(1, 10)),
     key("end", "seek(1)", "home end", "", "The first or the last move"),
