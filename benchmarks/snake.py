@@ -1,8 +1,8 @@
-"""Measure Snake: the screen's and the shields' cost, eager against --optimize, whole games, and memory.
+"""Measure Snake: its rescues, the screen's and shields' cost, eager against --optimize, whole games, memory.
 
-    python -m benchmarks.snake [screen] [shield] [optimize] [fill] [memory] [--model M]
+    python -m benchmarks.snake [rescues] [screen] [shield] [optimize] [fill] [memory] [--model M]
 
-`screen` and `memory` run the real command on a pseudo-terminal, so they need a POSIX system. The terminal is
+`rescues`, `screen` and `memory` run the real command on a pseudo-terminal, so they need a POSIX system. It is
 drained and not drawn: a terminal emulator's own work comes on top.
 """
 
@@ -24,6 +24,7 @@ from laya_snake.cli import options
 from laya_snake.frames import Player, Rules
 from laya_snake.match import Match, Setup
 from laya_snake.prompts import Style
+from laya_snake.recording.reader import read
 from laya_snake.shield import Shield, survey
 from tests.terminal import Terminal
 
@@ -34,6 +35,22 @@ LOAD_FLAGS = ("engine", "dtype", "device", "quantize")
 def game(arguments: argparse.Namespace, *more: object, size: tuple[int, int] | None = None) -> Terminal:
     flags = [f"--{name}={value}" for name in ("model", *LOAD_FLAGS) if (value := getattr(arguments, name))]
     return Terminal("laya_snake", "--optimize", "--max-speed", *flags, *more, size=size or (80, 24))
+
+
+def rescues(arguments: argparse.Namespace) -> None:
+    """Play the command's default game, with the screen on, on five seeds."""
+    steps = 1500
+    print(f"\n{steps:,} moves each\n\n| seed | deaths | rescues | moves refused |\n|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(7, 12):
+            path = Path(folder, f"{seed}.jsonl")
+            with game(arguments, f"--seed={seed}", f"--steps={steps}", "--record", path) as terminal:
+                if terminal.finish(patience=3600):
+                    sys.exit(f"The game failed: {terminal.text[-2000:]}")
+            frames = read(path).frames
+            deaths = sum(frame.board.death is not None for frame in frames)
+            rescued = sum(frame.rescued for frame in frames)
+            print(f"| {seed} | {deaths} | {rescued} | {frames[-1].interventions / steps:.1%} |", flush=True)
 
 
 def screen(arguments: argparse.Namespace) -> None:
@@ -151,7 +168,7 @@ def memory(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (screen, shield, optimize, fill, memory)}
+    parts = {part.__name__: part for part in (rescues, screen, shield, optimize, fill, memory)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

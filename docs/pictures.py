@@ -21,9 +21,10 @@ from laya_tui.storage.sample import sample_inbox
 from laya_tui.ui.app import WorkbenchApp
 
 IMAGES = Path(__file__).parent / "images"
+SNAKE_GAME = "--model starter --optimize --headless --steps 1100"  # the default game, at its own pace
 SNAKE = {
-    "snake.gif": "--start 35 --moves 60 --columns 107 --rows 23",
-    "snake.svg": "--start 191 --columns 160 --rows 45",
+    "snake.gif": "--start 1040 --moves 60 --columns 120 --rows 34",
+    "snake.svg": "--start 749 --columns 160 --rows 44",
 }
 
 
@@ -75,10 +76,13 @@ async def read() -> None:
 
 
 def snake() -> None:
-    for name, flags in SNAKE.items():
-        (IMAGES / name).unlink(missing_ok=True)
-        export = [sys.executable, "-m", "laya_snake", "export", "rescue", "--output", str(IMAGES / name)]
-        subprocess.run([*export, *flags.split()], check=True)
+    command = [sys.executable, "-m", "laya_snake"]
+    with tempfile.TemporaryDirectory() as folder:
+        game = Path(folder, "game.jsonl")
+        subprocess.run([*command, *SNAKE_GAME.split(), "--record", game], check=True)
+        for name, flags in SNAKE.items():
+            (IMAGES / name).unlink(missing_ok=True)
+            subprocess.run([*command, "export", game, "--output", IMAGES / name, *flags.split()], check=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """The planner of the loop shield. It drives as if the rows and columns were one-way streets.
 
-A snake that keeps to the streets leaves no gap that it cannot fill later: docs/snake.md says why.
+The streets alternate in direction, so every junction has as many ways in as out, and a snake that keeps to
+them always lies on a loop. Any cells that it cuts off touch its body at a junction, which opens when the tail
+passes. So the planner alone fills the board. After another player's moves, the last few gaps may be out of
+its reach.
 """
 
 import random

@@ -42,10 +42,7 @@ def draw(frame: Frame, truth: Survey, log: Log, width: int, height: int) -> list
     elif log.entries:
         heading, past = "refused", _entries(log, inner, past_rows)
     else:
-        heading, past = (
-            "the rule",
-            list(wrapped(words.rule_of(frame.rules, inner * past_rows), inner, "muted")),
-        )
+        heading, past = "the rule", list(words.rule_of(frame.rules, inner, past_rows))
     return [
         *box(title, count, verdicts, width, ink)[:-1],
         rule("├┤", ((heading if width > 32 else heading.removeprefix("latest "), "muted"),), (), width, ink),

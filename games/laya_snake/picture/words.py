@@ -3,7 +3,7 @@
 from laya_snake.board import Collision, Direction
 from laya_snake.frames import Frame, Header, Player, Proposer, Rules
 from laya_snake.history import Entry, intervention_of
-from laya_snake.picture.lines import Line, width_of
+from laya_snake.picture.lines import Line, width_of, wrapped
 from laya_snake.shield import Refusal, Shield, dead_end
 
 ARROWS: dict[Direction, str] = {"UP": "↑", "DOWN": "↓", "LEFT": "←", "RIGHT": "→"}
@@ -86,12 +86,12 @@ def caption(frame: Frame, width: int) -> Line:
     return next((line for line in longest_first if width_of(line) <= width), longest_first[-1])
 
 
-def rule_of(rules: Rules, room: int) -> str:
-    """State the shield's rule, in full if that leaves a quarter of `room` cells for wrapping."""
+def rule_of(rules: Rules, width: int, height: int) -> tuple[Line, ...]:
+    """State the shield's rule, in full if that fits."""
     if not rules.guarded:
-        return "Every move is played."
-    full, brief = _RULES[rules.shield]
-    return full if len(full) <= room * 3 // 4 else brief
+        return wrapped("Every move is played.", width, "muted")
+    full, brief = (wrapped(text, width, "muted") for text in _RULES[rules.shield])
+    return full if len(full) <= height else brief
 
 
 def rescue_caption(rescue: Frame) -> tuple[str, str]:
