@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -19,6 +20,13 @@ TOO_LONG = {
     "laya-serve": (422, {"error": {"message": "too many tokens", "field": "state"}}),
 }
 COST = 0.00003
+
+
+@cache
+def _predicted(agent, request):
+    """Many tests ask the same, so each request is computed once. As JSON, its result is safe to edit."""
+    state, questions, max_len, head_max_len = json.loads(request)
+    return json.dumps(agent.predict(state, questions, max_len=max_len, head_max_len=head_max_len))
 
 
 class Seen(NamedTuple):
@@ -64,8 +72,8 @@ class MockServer(ThreadingHTTPServer):
         return [state for body in bodies for state in body.get("states") or [body["state"]]]
 
     def result(self, state, body):
-        budgets = {name: body.get(name) for name in ("max_len", "head_max_len")}
-        result = self.agent.predict(state, body["questions"], **budgets)
+        request = json.dumps([state, body["questions"], body.get("max_len"), body.get("head_max_len")])
+        result = json.loads(_predicted(self.agent, request))
         if self.shape == "laya":
             result["routing"] = {"model": "starter"}
         else:

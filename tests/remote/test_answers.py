@@ -4,6 +4,8 @@ import json
 import pickle
 import subprocess
 import sys
+from copy import deepcopy
+from functools import cache
 
 import pytest
 
@@ -23,7 +25,14 @@ ANGER = {"type": "score", "instructions": "How angry?", "criteria": ["calm", "cr
 
 
 def both(server, file, state=STATE):
-    return laya.Decider(file, endpoint=server.url).predict(state), laya.Decider(file).predict(state)
+    remote = laya.Decider(file, endpoint=server.url).predict(state)
+    return remote, deepcopy(_local(pickle.dumps((file, state))))
+
+
+@cache
+def _local(request):
+    file, state = pickle.loads(request)
+    return laya.Decider(file).predict(state)
 
 
 def answered(server, answer, question=TEAM, **file):
