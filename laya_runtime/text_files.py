@@ -63,10 +63,14 @@ def detect(data: bytes, name: object) -> str:
 
     import chardet
 
-    # The other eras are DOS, mainframes and early Unix, for which a short Windows file is easily taken.
-    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
     found = chardet.detect(
-        data, encoding_era=era, max_bytes=len(data), prefer_superset=True, no_match_encoding=None
+        data,
+        # A short Windows file is easily taken for one from DOS or a mainframe, and its ’ for Mac Latin 2's í.
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC,
+        exclude_encodings=["mac-latin2"],
+        max_bytes=len(data),
+        prefer_superset=True,
+        no_match_encoding=None,
     )
     if found["encoding"] is None:
         raise EncodingUnclear(f"{name} is not text in an encoding that can be recognised.")

@@ -2,7 +2,16 @@ import pytest
 
 from laya_runtime.text_files import ENCODINGS, EncodingUnclear, decode, read_text
 
-WESTERN = ["€5", "José", "Perché così?", "it’s “bad” – ok", "Grüße", "J’ai été débité deux fois"]
+WESTERN = [
+    "I don’t want it",
+    "Why hasn’t my card arrived?",
+    "€5",
+    "José",
+    "Perché così?",
+    "it’s “bad” – ok",
+    "Grüße",
+    "J’ai été débité deux fois",
+]
 OTHERS = {
     "gbk": "请退款，我被重复扣费了",
     "big5": "請退款，我被重複扣費了",
