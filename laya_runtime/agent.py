@@ -35,7 +35,7 @@ class Agent(LocalBackend):
 
     @property
     def timings(self) -> Timings:
-        """The stages of the calling thread's latest prediction."""
+        """Return how long each stage of this thread's latest prediction took."""
         return getattr(self._per_thread, "timings", Timings())
 
     def prepare(
@@ -46,7 +46,7 @@ class Agent(LocalBackend):
         max_len: int | None = None,
         head_max_len: int | None = None,
     ) -> list[TokenRow]:
-        """What `predict` would give the model: a row of tokens per question, with every cut."""
+        """Return the tokens that `predict` would give the model: a row for each question, with every cut."""
         return self.prompter.rows([state], parse_questions(questions), max_len, head_max_len)[0]
 
     def predict(
@@ -77,7 +77,7 @@ class Agent(LocalBackend):
         sort_by_length: bool = False,
         min_confidence: MinConfidence = None,
     ) -> list[Result]:
-        """The same questions for each state, in order."""
+        """Ask the same questions about each state, and return the results in order."""
         started, meter, gate = time.perf_counter(), Meter(), confidence_gate(min_confidence)
         listed, parsed = list_of_states(states), parse_questions(questions)
         settings = Settings(max_len=max_len, head_max_len=head_max_len)

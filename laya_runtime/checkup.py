@@ -1,4 +1,4 @@
-"""Hold an engine on this machine to a float32 reference on its CPU, over varied requests."""
+"""Compare this machine's engine with a float32 reference on its CPU, over varied requests."""
 
 import statistics
 import time
@@ -30,7 +30,7 @@ _URGENT = {"type": "noul", "instructions": "Is it urgent?"}
 
 
 def requests() -> dict[str, tuple[State, Questions]]:
-    """Short and long rows, alone and packed together, of every type."""
+    """Return requests of every type, with short and long rows, both alone and packed together."""
     conversation = [
         {"role": "user", "content": "My card was declined at the station."},
         {"role": "assistant", "content": "Sorry about that. Is it frozen in the app?"},

@@ -13,21 +13,21 @@ class InputError(LayaError, ValueError):
 
 
 class Unclear(InputError):
-    """A guess that is not plain. A command prints the message, which names a flag; a screen asks."""
+    """A setting cannot be guessed safely. A command's message names the flag, and a screen asks the user."""
 
     setting: str
-    """The setting that an answer goes in, which is named like its flag."""
+    """The name of the setting that the user must choose. Its flag has the same name."""
     question: str
 
     def __init__(self, problem: str, advice: str, choices: Mapping[str, Any]) -> None:
         super().__init__(f"{problem} {advice}")
         self.problem = problem
         self.choices = choices
-        """The setting's value for each answer."""
+        """The value that the setting gets for each choice that the user is offered."""
 
 
 class UnknownOption(InputError, TypeError):
-    """A keyword that a function passes on, and that nothing would take."""
+    """A keyword argument that neither this function nor those that it calls would accept."""
 
 
 class CheckpointError(LayaError, ValueError):

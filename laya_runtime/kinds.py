@@ -30,6 +30,8 @@ class Option:
 @dataclass(frozen=True)
 class Question(ABC):
     type: ClassVar[QuestionType]
+    is_ordered: ClassVar[bool] = True
+    """Whether the options run from least to most. If not, they can be regrouped and respelt freely."""
 
     id: str | int
     instructions: str
@@ -77,6 +79,14 @@ class Question(ABC):
     def display_name(self, index: int) -> str:
         return self.names[index]
 
+    def probability_name(self, index: int) -> str:
+        """The name to show beside an option's probability."""
+        return self.display_name(index)
+
+    def shown_options(self) -> list[int]:
+        """The options whose probabilities are worth showing."""
+        return list(range(len(self.options)))
+
     def strength(self, probabilities: Sequence[float]) -> float:
         """The one probability that sums up an answer."""
         return max(probabilities)
@@ -89,6 +99,7 @@ class ChoiceQuestion(Question):
     """One of several options, which have no order."""
 
     type = "choice"
+    is_ordered = False
 
     @classmethod
     def parse_options(cls, raw: Mapping[str, Any]) -> list[Option]:
@@ -194,6 +205,12 @@ class NoulQuestion(Question):
 
     def _index_of(self, label: object, *, from_zero: bool) -> int | None:
         return _TRUTHS.get(_folded(_without_decimals(label)))
+
+    def probability_name(self, index: int) -> str:
+        return f"P({self.names[index]})"
+
+    def shown_options(self) -> list[int]:
+        return [1]
 
     def strength(self, probabilities: Sequence[float]) -> float:
         return probabilities[1]

@@ -23,7 +23,7 @@ class Policy:
     """How one question's logits become a decision. The default is the official package's."""
 
     bias: tuple[float, ...] | None = None
-    """For each option, in the caller's order. It is added before the temperature divides."""
+    """The number added to each option's logit, in the caller's order, before the temperature divides it."""
     temperature: float | None = None
     """This takes the place of the backend's own."""
     threshold: float | None = None
@@ -43,13 +43,13 @@ class Policy:
         return softmax(logits, self.temperature or own.value)
 
     def biased(self, logits: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For many answers at once: `logits` has a line for each answer, and a column for each option."""
+        """Add the bias to many answers. `logits` has a row for each answer and a column for each option."""
         return logits + self.bias if self.bias else logits
 
     def probabilities_of_many(
         self, logits: NDArray[np.float64], own: NDArray[np.float64]
     ) -> NDArray[np.float64]:
-        """`probabilities` for each line of `logits`, given the backend's own temperature for each."""
+        """Compute `probabilities` for each row of `logits`, given the backend's own temperature for each."""
         import numpy as np
 
         tempered = self.biased(logits) / (self.temperature or own[:, None])
@@ -57,7 +57,7 @@ class Policy:
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def escalates(self, top: float, state_cut: bool | None) -> bool | None:
-        """None without a threshold. An answer to a state that was cut is never one to act on."""
+        """Say whether to escalate, or return None if there is no threshold. A cut state always escalates."""
         if self.fitted_on:
             return True
         if self.threshold is None:
@@ -65,7 +65,7 @@ class Policy:
         return round(top, PLACES) < self.threshold or bool(state_cut)
 
     def escalates_many(self, top: NDArray[np.float64], state_cut: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """`escalates` for many answers at once. Without a threshold, none escalates."""
+        """Compute `escalates` for many answers at once. Without a threshold, none escalates."""
         is_doubtful = (top.round(PLACES) < (self.threshold or 0.0)) | state_cut
         return (is_doubtful & (self.threshold is not None)) | bool(self.fitted_on)
 

@@ -23,12 +23,12 @@ def _questions(name: str) -> dict[str, Any]:
 
 
 def triage_questions() -> dict[str, Any]:
-    """For a support ticket in the state's `message`."""
+    """Return the questions about a support ticket, which is the state's `message`."""
     return _questions("triage")
 
 
 def email_questions(categories: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """For an `email_state`. `categories`, as label: description, replaces the default ones."""
+    """Return the questions about an `email_state`. `categories` maps labels of your own to descriptions."""
     questions = _questions("email")
     if categories:
         questions["category"]["criteria"] = dict(categories)
@@ -36,15 +36,15 @@ def email_questions(categories: Mapping[str, str] | None = None) -> dict[str, An
 
 
 def guard_questions() -> dict[str, Any]:
-    """For a language model's input in the state's `prompt`."""
+    """Return the questions about a language model's input, which is the state's `prompt`."""
     return _questions("guard")
 
 
 def moderation_questions() -> dict[str, Any]:
-    """For a user's `post`."""
+    """Return the questions about a user's post, which is the state's `post`."""
     return _questions("moderation")
 
 
 def router_questions() -> dict[str, Any]:
-    """For choosing a language model for a `request`."""
+    """Return the questions that help to choose a language model for the state's `request`."""
     return _questions("router")

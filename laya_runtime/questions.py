@@ -35,7 +35,7 @@ def list_of_states(states: Iterable[State]) -> list[State]:
 
 
 def plain(value: Any) -> Any:
-    """A copy in which every mapping is a dict and every tuple a list."""
+    """Return a copy in which every mapping is a dict and every tuple a list."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
@@ -55,7 +55,7 @@ def parse_questions(questions: Questions) -> list[Question]:
 
 @dataclass(frozen=True)
 class _Keyed:
-    """Questions, known by their pickle. Unlike `==`, it tells 1 from True, and one order from another."""
+    """A cache key for questions. It compares pickles, as `==` confuses 1 with True and ignores order."""
 
     key: object
     questions: Questions = field(compare=False)
@@ -63,7 +63,7 @@ class _Keyed:
 
 @lru_cache(maxsize=8)
 def _parse_all(keyed: _Keyed) -> tuple[Question, ...]:
-    """Programs ask the same questions over and over, and a GPU answers them about as fast as they parse."""
+    """This is cached, because a GPU answers repeated questions about as fast as they are parsed."""
     return tuple(parse_question(id, raw) for id, raw in keyed.questions.items())
 
 

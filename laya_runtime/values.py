@@ -8,19 +8,19 @@ from laya_runtime.errors import InputError
 
 
 def as_text(value: Any) -> str:
-    """An instruction or a description as the model reads it."""
+    """Turn an instruction or a description into the text that the model reads."""
     if value is None:
         return ""
     return value if isinstance(value, str) else as_json(value, "a text", lenient=True)
 
 
 def scalar_text(value: str | float) -> str:
-    """A number or a boolean as a file writes it."""
+    """Spell a number or a boolean as a file writes it."""
     return value if isinstance(value, str) else json.dumps(value)
 
 
 def as_json(value: Any, what: str, *, lenient: bool) -> str:
-    """If `lenient`, an object that JSON cannot hold is written as its `str`."""
+    """Write a value as JSON. If `lenient`, an object that JSON cannot hold is written as its `str`."""
 
     def convert(other: Any) -> Any:
         if isinstance(other, Mapping):
@@ -36,5 +36,5 @@ def as_json(value: Any, what: str, *, lenient: bool) -> str:
 
 
 def described(value: Any) -> str:
-    """What an error message calls a value of the wrong type."""
+    """Describe a value of the wrong type, for an error message."""
     return "null" if value is None else f"a {type(value).__name__}"

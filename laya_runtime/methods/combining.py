@@ -18,12 +18,12 @@ LEAST_ROOM = 16
 
 
 def as_shown(question: Question, method: Method) -> Question:
-    """The question in the words that the model reads."""
+    """Return the question in the words that the model reads."""
     return in_words(question) if method.spelling else question
 
 
 def first_round(question: Question, method: Method) -> list[Question]:
-    """The questions that are put to the model first: a tournament's groups, or else the question itself."""
+    """Return what the model is asked first: a tournament's groups, or else the question itself."""
     shown = as_shown(question, method)
     if method.tournament is None or len(shown.options) <= method.tournament:
         return [shown]
@@ -31,7 +31,7 @@ def first_round(question: Question, method: Method) -> list[Question]:
 
 
 def room_for_state(backend: Backend, question: Question, method: Method, budgets: Budgets) -> int:
-    """The most state tokens that every pass reads whole. A tournament's final may hold any of the options."""
+    """Count the state tokens that every pass has room for. A tournament's final may hold any options."""
     groups = first_round(question, method)
     room = min(backend.room_for_state(group, budgets, full_head=len(groups) > 1) for group in groups)
     if room < LEAST_ROOM:
@@ -46,7 +46,7 @@ def windows_of(backend: Backend, room: int, state: State) -> list[Window]:
 
 
 def way_to_ask(backend: Backend, question: Question, method: Method, budgets: Budgets) -> Way:
-    """It is to be given the question `as_shown`."""
+    """Build a function that asks with all of the methods. Give it the question that `as_shown` returns."""
     way: Way = one_pass
     if method.orders > 1:
         way = partial(in_orders, method.orders, way)

@@ -1,4 +1,4 @@
-"""One question's entry under `methods`: what it may say, and whether it suits the question."""
+"""Read a question's entry under `methods`, and check that it suits the question."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -21,21 +21,24 @@ class Method:
     orders: int = 1
     spelling: Literal["words"] | None = None
     bias: Mapping[str, float] = field(default_factory=dict)
-    """By option label. The policy applies it, so changing it needs no new pass."""
+    """The number to add to each option's logit, by label. Changing it needs no new forward pass."""
 
     def as_data(self) -> dict[str, Any]:
-        """The entry as the file holds it, without what is left at its default."""
+        """Return the entry as the file holds it, without the values that are at their defaults."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         changed = {name: value for name, value in values.items() if value != getattr(PLAIN, name)}
         return changed | {"bias": dict(self.bias)} if self.bias else changed
 
+    def unsuited(self, question: Question) -> list[str]:
+        """Name the methods that are set, and that this kind of question cannot use."""
+        return [name for name in ("tournament", "spelling") if getattr(self, name) and question.is_ordered]
+
     def check(self, question: Question) -> None:
-        for name in ("tournament", "spelling"):
-            if getattr(self, name) and question.type != "choice":
-                raise InputError(
-                    f"Question {question.id!r}: the method `{name}` is for a choice, and this is a "
-                    f"{question.type}. Remove it from `methods`."
-                )
+        if names := self.unsuited(question):
+            raise InputError(
+                f"Question {question.id!r}: the method `{names[0]}` is for a choice, and this is a "
+                f"{question.type}. Remove it from `methods`."
+            )
         self.bias_by_option(question)
 
     def bias_by_option(self, question: Question) -> tuple[float, ...] | None:

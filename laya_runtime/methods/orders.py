@@ -11,7 +11,7 @@ from laya_runtime.policy import softmax
 
 
 def option_orders(order: tuple[int, ...], count: int) -> list[tuple[int, ...]]:
-    """At most `count` different orders: evenly spaced rotations of `order`, each followed by its reverse."""
+    """Return up to `count` orders: evenly spaced rotations of `order`, each followed by its reverse."""
     rotations = min(math.ceil(count / 2), len(order))
     orders = []
     for number in range(rotations):

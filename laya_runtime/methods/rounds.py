@@ -22,12 +22,12 @@ class Window(NamedTuple):
     """The keys and list places that lead to the value that was split. Empty for the state itself."""
     start: int
     end: int
-    """With `start`, the slice of that value: in characters of a text, or items of a list or an object."""
+    """`start` and `end` slice that value: in characters of a text, or in items of a list or an object."""
     number: int = 0
-    """From 0."""
+    """The window's place among the `total` windows, counted from 0."""
     total: int = 1
     state_tokens: int = 0
-    """The length of the whole state."""
+    """The length of the whole state, in tokens."""
 
     def as_json(self) -> dict[str, Any]:
         place = {"path": list(self.path), "start": self.start, "end": self.end}
@@ -35,11 +35,11 @@ class Window(NamedTuple):
 
 
 class Merged(NamedTuple):
-    """What a method's passes add up to. No bias, temperature or threshold of the user's is in it."""
+    """The combined result of a method's passes, before the user's bias, temperature and threshold."""
 
     logits: Sequence[float]
     deciding: Reply
-    """The pass that had the last word. Its temperature is the one that suits `logits`."""
+    """The pass that decided the answer. Its temperature is the one that suits `logits`."""
     passes: Sequence[Reply]
     window: Window | None = None
 

@@ -11,7 +11,7 @@ _HUMPS = re.compile(r"(?<=[a-z0-9][a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z][a-z
 
 
 def as_words(label: str) -> str:
-    """A label that already has spaces is left as its author spelt it."""
+    """Spell a label as plain words. One that already has spaces is left as its author spelt it."""
     if " " in label:
         return label
     words = _HUMPS.sub(" ", _JOINERS.sub(" ", label)).split()
@@ -21,7 +21,7 @@ def as_words(label: str) -> str:
 
 
 def in_words(question: Question) -> Question:
-    """The options keep their labels. Those that would come to read alike keep their spelling too."""
+    """Respell the text that the model reads. Options that would then read alike keep their spelling."""
     spelt = [as_words(str(option.label)) for option in question.options]
     uses = Counter(spelt)
     options = tuple(

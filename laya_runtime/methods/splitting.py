@@ -20,16 +20,16 @@ class _Place:
 
     path: tuple[str | int, ...] = ()
     embed: Callable[[Any], Any] = lambda value: value
-    """Makes a whole state that has the given value in this place."""
+    """This function builds a whole state that has the given value in this place."""
     offset: int = 0
-    """For a part of a text, the characters that come before it."""
+    """When the value is part of a longer text, this many characters come before it."""
 
     def inside(self, key: str | int, wrap: Callable[[Any], Any]) -> "_Place":
         return _Place((*self.path, key), lambda value: self.embed(wrap(value)))
 
 
 def split_state(state: State, room: int, count_tokens: Callable[[State], int]) -> list[Window]:
-    """Windows of at most `room` tokens that together hold all of the state."""
+    """Return windows of at most `room` tokens that together hold all of the state."""
     tokens = count_tokens(state)
     if tokens <= room:
         return [Window(state, (), 0, _length(state), state_tokens=tokens)]
@@ -46,7 +46,7 @@ class _Splitter:
     count_tokens: Callable[[State], int]
 
     def split(self, value: Any, place: _Place) -> Iterator[Window]:
-        """For a value that does not fit in its place."""
+        """Split a value that is too long to fit in its place."""
         empty = _emptied(value)
         if empty is None or _length(value) == 0 or self.count_tokens(place.embed(empty)) >= self.room:
             return self._whole(value, place)
@@ -55,7 +55,7 @@ class _Splitter:
         return self._object(value, place) if isinstance(value, Mapping) else self._list(value, place)
 
     def _whole(self, value: Any, place: _Place) -> Iterator[Window]:
-        """If the value cannot be made smaller, its pass reports the cut."""
+        """Keep a value that cannot be split in one window. Its pass then reports the cut."""
         yield Window(place.embed(value), place.path, place.offset, place.offset + _length(value))
 
     def _text(self, text: str, place: _Place) -> Iterator[Window]:
@@ -76,7 +76,7 @@ class _Splitter:
                 yield from self._text(parts[start], replace(place, offset=edges[start]))
 
     def _list(self, items: Sequence[Any], place: _Place) -> Iterator[Window]:
-        """A conversation splits between turns. A turn that is too long alone is split in its turn."""
+        """A conversation splits between turns. A turn that is too long by itself is split further."""
         for start, stop, fits in self._runs(items, lambda run: place.embed(list(run))):
             if fits:
                 yield Window(place.embed(list(items[start:stop])), place.path, start, stop)
@@ -96,7 +96,7 @@ class _Splitter:
                 yield from self._whole(value, inner) if fits else self.split(value, inner)
 
     def _frame(self, fields: Mapping[Any, Any], place: _Place) -> dict[Any, Any] | None:
-        """The object with its longest fields emptied, until it leaves half of the room for them."""
+        """Empty the object's longest fields, until what remains leaves half of the room for them."""
         allowed = (self.room + self.count_tokens(place.embed({}))) // 2
         keys = [key for key, value in fields.items() if _emptied(value) is not None]
         keys.sort(key=lambda key: len(str(fields[key])), reverse=True)
@@ -122,7 +122,7 @@ class _Splitter:
     def _runs(
         self, parts: Sequence[Any], as_state: Callable[[Sequence[Any]], State]
     ) -> Iterator[tuple[int, int, bool]]:
-        """The longest runs of parts that fit, each starting halfway through the one before.
+        """Yield the longest runs of parts that fit, each starting halfway through the one before.
 
         A part that does not fit even alone is a run of its own, marked False.
         """
@@ -151,7 +151,7 @@ class _Splitter:
 
 
 def _emptied(value: Any) -> Any:
-    """An empty value of the same kind, or None for a number, a boolean or null."""
+    """Return an empty value of the same kind, or None for a number, a boolean or null."""
     if isinstance(value, str):
         return ""
     if isinstance(value, Mapping):

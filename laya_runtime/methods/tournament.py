@@ -13,13 +13,13 @@ T = TypeVar("T")
 
 
 def groups_of(field: Sequence[T], size: int) -> list[Sequence[T]]:
-    """As few groups as will do, in order and of nearly equal size."""
+    """Split the items into as few groups as possible, in order and of nearly equal size."""
     count = math.ceil(len(field) / size)
     return [field[n * len(field) // count : (n + 1) * len(field) // count] for n in range(count)]
 
 
 def among(question: Question, indices: Sequence[int]) -> Question:
-    """The question with only these of its options, in this order."""
+    """Return the question with only these of its options, in this order."""
     options = tuple(question.options[index] for index in indices)
     return replace(question, options=options, order=tuple(range(len(options))))
 

@@ -14,7 +14,7 @@ _SURE = 0.9
 
 
 def strongest(question: Question, probabilities: Sequence[Sequence[float]]) -> int:
-    """A noul holds if it holds anywhere, so the most true window is strongest. Otherwise the surest is.
+    """Pick the window where a noul is most true, or where another kind of question is surest.
 
     An average would let the many windows that say nothing outvote the one that matters.
     """
@@ -23,7 +23,7 @@ def strongest(question: Question, probabilities: Sequence[Sequence[float]]) -> i
 
 
 def deciding_index(question: Question, probabilities: Sequence[list[float]]) -> int:
-    """The strongest window, unless most give the same answer and another is sure of a different one.
+    """Pick the strongest window, unless most give the same answer and another is sure of a different one.
 
     Small talk is "other" more surely than a request is anything, so the surest window would bury the request.
     """

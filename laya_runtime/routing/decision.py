@@ -1,4 +1,4 @@
-"""The precedence ladder: the first rule that applies chooses the checkpoint."""
+"""Choose a checkpoint by trying the routing rules in order. The first that applies decides."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def decide(
     default: str,
     repo_of: Callable[[str], str | None],
 ) -> RouteDecision:
-    """`model`, `task` and `default` are names that the router has resolved."""
+    """Apply the rules. `model`, `task` and `default` are names that the router has already resolved."""
     ids = set(question_ids)
     workflow = next((name for name, wanted in WORKFLOWS.items() if ids == wanted), None)
 

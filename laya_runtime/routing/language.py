@@ -162,7 +162,7 @@ def _least_english(suspects: list[_Sentence]) -> tuple[Reading, Span]:
 
 
 def _read(passage: list[_Sentence]) -> Reading:
-    """Identify some sentences. If they are English but for their names, they are English."""
+    """Identify the language of some sentences. Foreign names do not make English text foreign."""
     words = [word for each in passage for word in each.words]
     reading = identify(words)
     if reading.margin < -ALLOWANCE:
@@ -173,5 +173,5 @@ def _read(passage: list[_Sentence]) -> Reading:
 
 
 def _without_names(words: list[str]) -> list[str]:
-    """The first word stays, as any sentence starts with a capital."""
+    """Drop capitalised words as names. The first word stays, as any sentence starts with a capital."""
     return [words[0], *(word for word in words[1:] if not word.istitle())]

@@ -39,7 +39,7 @@ LOAD_OPTIONS = (
 
 
 class Router:
-    """Routes requests, loading checkpoints on first use. Safe from several threads; never falls back.
+    """Route requests, and load checkpoints on first use. It is thread-safe, and never falls back.
 
     `models` maps a name to a folder, a Hub id or `(repo, subfolder)`: it replaces a published
     checkpoint or adds one. `load_options` go to `laya_runtime.load`.
@@ -118,7 +118,7 @@ class Router:
         lang_guess: LanguageGuess = None,
         min_confidence: MinConfidence = None,
     ) -> dict[str, Any]:
-        """The routed checkpoint's result, with the decision under `routing`."""
+        """Return the routed checkpoint's result, with the decision under `routing`."""
         decision = self.route(state, questions, model, task, lang, lang_guess)
         options: dict[str, Any] = {"max_len": max_len, "head_max_len": head_max_len}
         if min_confidence is not None:  # an attached agent may not know this keyword
@@ -157,7 +157,7 @@ class Router:
         min_confidence: MinConfidence = None,
         sort_by_length: bool = False,
     ) -> list[dict[str, Any]]:
-        """A result for each request, in order. A checkpoint loads once, and like requests share packs."""
+        """Answer the requests in order. Each checkpoint loads once, and equal questions are batched."""
         listed = _checked(requests)
         decisions = self.route_batch(listed)
         groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -181,7 +181,7 @@ class Router:
         return [{**results[index], "routing": decision} for index, decision in enumerate(decisions)]
 
     def load(self, name: Location) -> Agent:
-        """The named agent, now the most recently used. Threads that ask at once share one load."""
+        """Return the named agent, loading it if need be. Threads that ask at once share one load."""
         key = self._resolve(name)
         with self._lock:
             if key in self._agents:
@@ -200,7 +200,7 @@ class Router:
             raise
         with self._lock:
             del self._loading[key]
-            agent = self._keep(key, self._agents.get(key, agent))  # one attached meanwhile wins
+            agent = self._keep(key, self._agents.get(key, agent))  # an agent attached during the load wins
         ours.set_result(agent)
         return agent
 
@@ -232,12 +232,12 @@ class Router:
 
     @property
     def loaded(self) -> list[str]:
-        """The resident names, least recently used (the next to go) first."""
+        """List the loaded checkpoints. The least recently used, which is unloaded next, comes first."""
         return list(self.resident)
 
     @property
     def resident(self) -> dict[str, Agent]:
-        """The agents, in the order of `loaded`. Looking neither reorders them nor waits for a load."""
+        """Return the agents in the order of `loaded`. This neither reorders them nor waits for a load."""
         with self._lock:
             return dict(self._agents)
 

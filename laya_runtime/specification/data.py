@@ -13,7 +13,7 @@ _TEXT_KEYS = ("encoding", "sheet", "text_column", "label_column")
 
 @dataclass(frozen=True)
 class Source:
-    """Whatever is not set is guessed, where that is plain. Each field has a flag of the same name."""
+    """A data set and how to read it. Each field has a flag, and is guessed if it is unset and obvious."""
 
     path: Path
     """In a workbench file, it is relative to that file's folder."""
@@ -29,13 +29,13 @@ class Source:
 
     @property
     def state_fields(self) -> dict[str, str]:
-        """The column of each field of the state."""
+        """Map each field of the state to its column."""
         pairs = (each.partition("=") for each in self.state_columns)
         return {field.strip(): (column or field).strip() for field, _, column in pairs}
 
     @property
     def label_pairs(self) -> dict[str, str]:
-        """By question id, where `label_column` is written that way."""
+        """Map question ids to their label columns, if `label_column` is written as `id=column`."""
         pairs = [each.partition("=") for each in (self.label_column or "").split(",")]
         return {id.strip(): column.strip() for id, _, column in pairs if column}
 
@@ -45,11 +45,11 @@ class Source:
         return [name for name in names if name] + list(self.label_pairs.values())
 
     def with_choice(self, unclear: Unclear, choice: str) -> Self:
-        """With a person's answer, which is one of the error's `choices`."""
+        """Return this source with the user's answer to an `Unclear` error, which is one of its `choices`."""
         return replace(self, **{unclear.setting: unclear.choices[choice]})
 
     def with_remembered(self, remembered: "Source | None", folder: Path) -> Self:
-        """If a workbench file in `folder` remembers this very data set, that fills in what is not set."""
+        """Fill in the unset fields from a workbench file in `folder`, if that names the same data set."""
         if remembered is None or (folder / remembered.path).resolve() != self.path.resolve():
             return self
         unset = [field.name for field in fields(self) if getattr(self, field.name) in (None, ())]
@@ -58,14 +58,14 @@ class Source:
         return replace(self, **{name: getattr(remembered, name) for name in unset})
 
     def relative_to(self, folder: Path) -> Self:
-        """As a workbench file in that folder holds it."""
+        """Make the path relative, as a workbench file in that folder stores it."""
         try:
             return replace(self, path=Path(os.path.relpath(self.path.resolve(), folder.resolve())))
         except ValueError:  # it is on another drive
             return replace(self, path=self.path.resolve())
 
     def found_from(self, folder: Path) -> Self:
-        """The reverse of `relative_to`."""
+        """Resolve the path from the workbench file's folder. This undoes `relative_to`."""
         return replace(self, path=folder / self.path)
 
     def as_data(self) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class Source:
 
 
 def read_source(data: Any) -> Source:
-    """It takes a mapping of the fields, or just a path."""
+    """Read the `data` key, which is a mapping of the fields or just a path."""
     if isinstance(data, str):
         data = {"path": data}
     if not isinstance(data, Mapping) or not isinstance(data.get("path"), str) or not data["path"].strip():
@@ -100,5 +100,5 @@ def read_source(data: Any) -> Source:
 
 
 def _is_name(value: Any) -> bool:
-    """A sheet or a column may be called 2024."""
+    """Accept a number as a name too, because a sheet or a column may be called 2024."""
     return type(value) in (str, int)

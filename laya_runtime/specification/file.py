@@ -1,4 +1,4 @@
-"""Read a workbench file, or a bare mapping of questions, for the library and the app alike."""
+"""Read a workbench file, or a file that holds only questions, for the library and the app alike."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class WorkbenchFile:
     questions: dict[Any, Any] | str = ""
     """Where possible these are the unparsed lines, so that a file with a half-written one still opens."""
     layout: str = ""
-    """The file's text. It is empty for bare questions, and only for those."""
+    """The file's text. It is empty exactly when the file holds only questions."""
 
     def checked_questions(self) -> list[Question]:
         if isinstance(self.questions, str):
@@ -39,7 +39,7 @@ class WorkbenchFile:
 
 
 def parse_text(text: str, path: Path | None = None) -> WorkbenchFile:
-    """An error names `path`, if one is given."""
+    """Parse the text of a file. An error names `path`, if one is given."""
     try:
         return _parse_text(text)
     except InputError as error:

@@ -23,7 +23,7 @@ def same_checkpoint(one: str, other: str) -> bool:
 
 
 def without_foreign_values(policy: Policy, fitted_on: FittedOn, model: str) -> Policy:
-    """The policy for the answers of `model`, without the values that were fitted on other checkpoints."""
+    """Return the policy for the answers of `model`, without values that were fitted on other checkpoints."""
     for value, models in fitted_on.items():
         if getattr(policy, value) is not None and not any(same_checkpoint(each, model) for each in models):
             removed: dict[str, Any] = {value: None}

@@ -133,7 +133,7 @@ def _smaller_groups(row: TokenRow) -> Fix | None:
     room = row.head_max_len - max(len(row.instruction.tokens), INSTRUCTION_RESERVE)
     longest_first = sorted((1 + min(len(piece.tokens), OPTION_TOKENS) for piece in row.options), reverse=True)
     size = min(sum(total <= room for total in accumulate(longest_first)), _LARGEST_GROUP)
-    if row.question.type != "choice" or not 2 <= size < len(row.options):
+    if row.question.is_ordered or not 2 <= size < len(row.options):
         return None
     return method_fix(f"ask it as a tournament in groups of {size}", [str(row.question.id)], tournament=size)
 

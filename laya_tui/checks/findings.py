@@ -29,12 +29,12 @@ class Finding:
 
     @property
     def advice(self) -> str | None:
-        """The fixes in words."""
+        """Describe the fixes in words."""
         return ", or ".join(fix.label for fix in (self.fix, self.other_fix) if fix) or None
 
 
 def method_fix(label: str, ids: Sequence[str], **method: Any) -> Fix:
-    """A fix that gives these questions a method."""
+    """Return a fix that gives these questions a method."""
 
     def apply(document: Document) -> Document:
         for id in ids:

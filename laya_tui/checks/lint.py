@@ -10,7 +10,7 @@ from laya_tui.document.document import Document
 
 
 def lint(document: Document, model: str, prompter: Prompter | None) -> list[Finding]:
-    """Errors come first. `model` is the routed checkpoint; without a `prompter`, budgets are not checked."""
+    """Return the findings for the checkpoint `model`, errors first. Checking cuts needs a `prompter`."""
     family = canonical(model) or (prompter.config.family if prompter else None)
     findings = [*wording_findings(document, family), *reference_findings(document)]
     try:

@@ -17,7 +17,7 @@ _BREAK = re.compile(r"(?<=[.!?])\s+(?=\S)|(?<=[。！？])(?=\S)|(?<=\n)(?=\S)")
 @dataclass(frozen=True)
 class Part:
     field: str
-    """It is empty in a text state."""
+    """The field that the part comes from. It is empty when the state is plain text."""
     text: str
     without: State
 
@@ -39,7 +39,7 @@ def effects(asker: Asker, answer: Answer) -> Iterator[Effect]:
 
 
 def parts(state: Any) -> Iterator[Part]:
-    """The whole state, in about `MAX_PARTS` parts at the most: neighbours are joined where there are more."""
+    """Split the state into at most about `MAX_PARTS` parts, joining neighbours if there are more."""
     if isinstance(state, str):
         yield from (Part("", text, rest) for text, rest in _sentences(state, MAX_PARTS))
         return
@@ -63,7 +63,7 @@ def parts(state: Any) -> Iterator[Part]:
 
 
 def _sentences(text: str, most: int) -> Iterator[tuple[str, str]]:
-    """Each sentence, and the text without it."""
+    """Yield each sentence, and the text without it."""
     edges = sorted({0, *(found.end() for found in _BREAK.finditer(text)), len(text)})
     for group in _groups(list(range(len(edges) - 1)), most):
         start, end = edges[group[0]], edges[group[-1] + 1]

@@ -16,7 +16,7 @@ MAX_ROTATIONS = 5
 class Variant:
     name: str
     probabilities: tuple[float, ...]
-    """They are in the order of the question as written."""
+    """The probabilities, in the order of the options as the question was written."""
     reorders: bool = False
     """Whether it changes nothing but the order of the options."""
 
@@ -67,7 +67,7 @@ def stability(asker: Asker, answer: Answer) -> Stability:
 
 
 def _forms(question: Question) -> Iterator[tuple[str, Question, bool]]:
-    """Each variant's name and question, and whether its probabilities come back in reverse."""
+    """Yield each variant's name and question, and whether its probabilities come back in reverse."""
     order, count = question.order, len(question.order)
     raw = {"type": question.type, "instructions": question.instructions}
     descriptions = [option.description for option in question.options]

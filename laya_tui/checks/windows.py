@@ -16,7 +16,7 @@ class WindowAnswer:
 
 
 def scan(asker: Asker, answer: Answer) -> Iterator[WindowAnswer]:
-    """The windows are those that `windows: true` reads."""
+    """Answer the question in each of the windows that `windows: true` would read."""
     document, question = asker.document, answer.question
     backend, method = asker.models.backend(asker.model), document.method(question)
     room = room_for_state(backend, question, method, document.budgets)
@@ -26,7 +26,7 @@ def scan(asker: Asker, answer: Answer) -> Iterator[WindowAnswer]:
 
 
 def worst(windows: Sequence[WindowAnswer], answer: Answer) -> WindowAnswer:
-    """The most true for a noul, the highest for a score; for a choice, the least like the given answer."""
-    if answer.question.type == "choice":
-        return min(windows, key=lambda each: each.answer.probabilities[answer.winner])
-    return max(windows, key=lambda each: each.answer.level)
+    """Pick the window where a noul or a score is highest, or where a choice least favours the answer."""
+    if answer.question.is_ordered:
+        return max(windows, key=lambda each: each.answer.level)
+    return min(windows, key=lambda each: each.answer.probabilities[answer.winner])

@@ -28,7 +28,7 @@ def named_fields(question: Question) -> list[str]:
 
 
 def _edit(label: str, entry: Entry, /, **fields: Any) -> Fix:
-    """A fix that sets fields of one question; None removes one."""
+    """Return a fix that sets fields of one question. A value of None removes its field."""
     raw = {key: value for key, value in {**entry.raw, **fields}.items() if value is not None}
     return Fix(label, lambda document: document.with_question(entry.id, raw))
 
@@ -54,14 +54,13 @@ def without_id(error: str, id: str) -> str:
 
 
 def _suit_method(entry: Entry, document: Document) -> Fix | None:
-    """For a question that is valid but for its method, a fix that removes what does not suit it."""
+    """If only the question's method is wrong, return a fix that removes the part that does not suit it."""
     try:
         question = parse_question(entry.id, entry.raw)
     except InputError:
         return None
     method = document.method(question)
-    unsuited = [name for name in ("tournament", "spelling") if getattr(method, name)]
-    if unsuited and question.type != "choice":
+    if unsuited := method.unsuited(question):
         return method_fix(f"remove its {' and '.join(unsuited)}", [entry.id], **dict.fromkeys(unsuited))
     kept = {label: bias for label, bias in method.bias.items() if question.index_of(label) is not None}
     if len(kept) == len(method.bias):
@@ -187,7 +186,7 @@ def _rename_field(entry: Entry, name: str, state: dict[str, Any]) -> Fix | None:
 
 
 def reference_findings(document: Document) -> Iterator[Finding]:
-    """Thresholds, temperatures and cases that have lost their question or option."""
+    """Find settings and cases that refer to a question or an option that no longer exists."""
     entries = {entry.id: entry for entry in document.entries}
     used = [
         *document.methods,

@@ -35,7 +35,7 @@ _PACKAGES = (
 
 @dataclass
 class _Report:
-    """These are the keys of the JSON. What a failure kept from being found out stays None."""
+    """These are the keys of the JSON. A field stays None if a failure came before it was measured."""
 
     model: str
     ok: bool = False

@@ -1,4 +1,4 @@
-"""The request as JSON, Python or a shell command. Each runs as it is, on the checkpoint named."""
+"""Export the request as JSON, Python or a shell command. Each runs as it is, on the checkpoint named."""
 
 import math
 from collections.abc import Callable
@@ -14,7 +14,7 @@ _LINE_WIDTH = 60
 
 
 def as_json(document: Document, model: str) -> str:
-    """A workbench file without cases: `laya-tui predict --questions FILE` runs it."""
+    """Write a workbench file without cases, which `laya-tui predict --questions FILE` runs."""
     return dump_json(_request(document, model)) + "\n"
 
 
@@ -42,7 +42,7 @@ def _request(document: Document, model: str) -> dict[str, Any]:
 
 
 def _literal(value: object, margin: str = "") -> str:
-    """Python source for a JSON value. A long mapping or list gets a line for each item."""
+    """Write a JSON value as Python source. A long mapping or list gets a line for each item."""
     if isinstance(value, float) and not math.isfinite(value):
         return f'float("{value}")'
     inner = margin + "    "

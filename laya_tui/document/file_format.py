@@ -31,7 +31,7 @@ from laya_tui.terminal.text import dump_json
 
 
 def read_document(path: Path, encoding: str | None = None) -> Document:
-    """Read a workbench file, or a bare mapping of questions."""
+    """Read a workbench file, or a file that holds only questions."""
     return _document(parse_text(read_text(path, encoding, unless_utf8=True), path))
 
 

@@ -17,7 +17,7 @@ def to_lines(type: str, criteria: Any) -> str:
 
 
 def from_lines(type: str, text: str, before: Any) -> Any:
-    """A line that was not touched keeps its value from `before`, whatever that holds."""
+    """Parse the lines into criteria. A line that was not edited keeps its exact value from `before`."""
     lines, known = [line.strip() for line in text.split("\n") if line.strip()], _by_line(before)
     if type == "score":
         return [known[line][0] if line in known and isinstance(before, list) else line for line in lines]
@@ -35,7 +35,7 @@ def from_lines(type: str, text: str, before: Any) -> Any:
 
 
 def carried_over(criteria: Any, type: str) -> Any:
-    """What a question's options become when it changes to `type`."""
+    """Convert a question's criteria for a change of its type to `type`."""
     if type == "noul":
         return criteria if isinstance(criteria, dict) and criteria.keys() <= {"true", "false"} else None
     return list(_by_line(criteria)) if type == "score" else criteria
@@ -47,14 +47,14 @@ def _pair(line: str) -> tuple[str, str]:
 
 
 def _by_line(criteria: Any) -> dict[str, tuple[Any, Any]]:
-    pairs = (
-        criteria.items()
-        if isinstance(criteria, dict)
-        else [(c, None) for c in criteria]
-        if isinstance(criteria, list)
-        else []
-    )
-    return {
-        printable(as_text(label) + f": {as_text(text)}" * bool(as_text(text))).strip(): (label, text)
-        for label, text in pairs
-    }
+    """Map each line that the form shows to the label and description that it stands for."""
+    if isinstance(criteria, dict):
+        return {_line(label, text): (label, text) for label, text in criteria.items()}
+    if isinstance(criteria, list):
+        return {_line(label, None): (label, None) for label in criteria}
+    return {}
+
+
+def _line(label: Any, description: Any) -> str:
+    line = f"{as_text(label)}: {as_text(description)}" if as_text(description) else as_text(label)
+    return printable(line).strip()

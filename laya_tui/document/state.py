@@ -11,7 +11,7 @@ Kind = Literal["text", "JSON", "conversation"]
 
 
 def parse_state(text: str) -> State:
-    """A JSON object or list where the text is one. Text that starts like one and is not, is an error."""
+    """Read the text as a JSON object or list if it is one. Text that only starts like one is an error."""
     if looks_like_json(text):
         return load_json(text)  # type: ignore[no-any-return]
     if text.lstrip().startswith("["):  # [1, 2] is a list, while [ERROR] starts a log line
@@ -38,7 +38,7 @@ def kind_of(state: State) -> Kind:
 
 
 def as_kind(state: State, kind: Kind, field: str) -> State:
-    """The same words in another shape; a JSON state keeps them under `field`."""
+    """Convert a state to another kind, keeping its words. A JSON object holds them under `field`."""
     if kind_of(state) == kind:
         return state
     if isinstance(state, str):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def with_state_file(
     document: Document, path: Path, encoding: str | None = None
 ) -> tuple[Document, tuple["Removed", ...]]:
-    """The document with the file as its state and, for an email, what cleaning took out."""
+    """Return the document with the file as its state, and what cleaning removed if it is an email."""
     if path.suffix.lower() != ".eml":
         return replace(document, state_text=read_text(path, encoding).removesuffix("\n"), plain=False), ()
 

@@ -42,7 +42,7 @@ _Dumper.add_representer(list, _Dumper.represent_items)
 
 
 def dump_yaml(value: dict[str, Any] | list[Any], indent: int = 2) -> str:
-    """The outermost level is in block style, so that texts can be joined."""
+    """Write YAML whose outermost level is in block style, so that the texts can be joined."""
     return _dump(value, indent=indent, width=LINE_WIDTH) if value else ""
 
 

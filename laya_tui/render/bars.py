@@ -37,17 +37,14 @@ class Extras:
 
 
 def headline(answer: Answer) -> tuple[str, float]:
-    """The name and number that stand for an answer. For a noul the number is always P(true)."""
-    if answer.question.type == "noul":
-        return "P(true)", answer.level
-    return answer.question.display_name(answer.winner), answer.top
+    """Return the name and the number that sum up an answer. For a noul the number is always P(true)."""
+    index = max(answer.question.shown_options(), key=answer.probabilities.__getitem__)
+    return answer.question.probability_name(index), answer.probabilities[index]
 
 
 def shown_options(answer: Answer, *, unfolded: bool = False) -> list[int]:
-    """The options that get a bar, in the order in which they are drawn."""
-    if answer.question.type == "noul":
-        return [1]
-    options = list(range(len(answer.probabilities)))
+    """List the options that get a bar, in the order in which they are drawn."""
+    options = answer.question.shown_options()
     if len(options) <= MANY_OPTIONS:
         return options
     options.sort(key=answer.probabilities.__getitem__, reverse=True)
@@ -71,19 +68,19 @@ def answer_lines(
     extras: Extras | None = None,
     method: Method = PLAIN,
 ) -> list[Text]:
-    """A heading, the bars, and any method. `labels` is the width of the label column."""
+    """Draw an answer's heading, its bars and any method. `labels` is the width of the label column."""
     extras = extras or Extras()
     cells = max(width - labels - _NUMBER_CELLS - (_CHANGE_CELLS if extras.previous else 0), 2)
     shown = shown_options(answer, unfolded=extras.unfolded)
     lines = [_heading(answer, width, palette, extras)]
     lines += [_option_line(answer, index, labels, cells, palette, extras) for index in shown]
 
-    folded = len(answer.probabilities) - len(shown)
-    if folded and answer.question.type != "noul":
+    if folded := len(answer.question.shown_options()) - len(shown):
         rest = max(1 - sum(answer.probabilities[index] for index in shown), 0)
         lines.append(Text(f"  {fit(f'… {folded:,} more', labels + 1 + cells)} {rest:.2f}", palette.muted))
-    if answer.question.type == "score" and len(answer.probabilities) > 1:
-        lines.append(_scale(answer, labels, cells, palette))
+    if isinstance(answer.question, ScoreQuestion) and len(answer.probabilities) > 1:
+        name = "score from 0" if answer.question.is_numbered else "expected"
+        lines.append(_scale(answer, fit(name, labels), cells, palette))
     window = deciding_window(answer.window)
     other_methods = replace(method, windows=False) if window else method
     for note in (method_words(other_methods), window):
@@ -104,7 +101,7 @@ def _option_line(
 ) -> Text:
     wins, value = index == answer.winner, answer.probabilities[index]
     is_noul = answer.question.type == "noul"
-    name = "P(true)" if is_noul else answer.question.display_name(index)
+    name = answer.question.probability_name(index)
     length = extras.lengths[index] if extras.lengths else value
     line = Text.assemble(
         ("▸ " if wins and not is_noul else "  ", palette.accent),
@@ -125,7 +122,7 @@ def _option_line(
 
 
 def _bar(length: float, span: tuple[float, float] | None, cells: int) -> str:
-    """Shaded cells show how far the value ranges below and above."""
+    """Draw a bar, with shaded cells for how far its value ranges below and above."""
     drawn = bar(length, cells)
     low, high = (round(edge * cells) for edge in span or (0, 0))
     if high - low < 2:
@@ -133,18 +130,13 @@ def _bar(length: float, span: tuple[float, float] | None, cells: int) -> str:
     return drawn[:low] + "".join("▒" if cell == "█" else "░" for cell in drawn[low:high]) + drawn[high:]
 
 
-def _scale(answer: Answer, labels: int, cells: int, palette: Palette) -> Text:
+def _scale(answer: Answer, name: str, cells: int, palette: Palette) -> Text:
     last = len(answer.probabilities) - 1
     ticks = {round(level / last * (cells - 1)) for level in range(last + 1)}
     axis = "├" + "".join("┼" if cell in ticks else "─" for cell in range(1, cells - 1)) + "┤"
     at = round(answer.level / last * (cells - 1))
-    name = (
-        "score from 0"
-        if (isinstance(answer.question, ScoreQuestion) and answer.question.is_numbered)
-        else "expected"
-    )
     return Text.assemble(
-        (f"  {fit(name, labels)} {axis[:at]}", palette.muted),
+        (f"  {name} {axis[:at]}", palette.muted),
         ("●", palette.accent),
         (axis[at + 1 :], palette.muted),
         (f" {answer.level:.2f}", palette.text),

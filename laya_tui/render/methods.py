@@ -8,7 +8,7 @@ from laya_runtime.questions import State
 
 
 def method_words(method: Method) -> str:
-    """Such as "tournament of 10 · 2 orders". It is empty for a question that is asked plainly."""
+    """Describe a method, as in "tournament of 10 · 2 orders". With no method the text is empty."""
     words = []
     if method.tournament:
         words.append(f"tournament of {method.tournament}")
@@ -24,7 +24,7 @@ def method_words(method: Method) -> str:
 
 
 def window_value(window: Window) -> State:
-    """The window's part of the value that was split, without the fields that were kept round it."""
+    """Return the window's part of the value that was split, without the fields kept around it."""
     value: Any = window.state
     for step in window.path:
         value = value[0] if isinstance(value, list) else value[step]
@@ -33,7 +33,7 @@ def window_value(window: Window) -> State:
 
 
 def window_place(window: Window) -> str:
-    """Where a window lies in its state, such as "turns 12–18" or "body, characters 1–1,400"."""
+    """Say where a window lies in its state, as in "turns 12–18" or "body, characters 1–1,400"."""
     value = window_value(window)
     unit = "characters" if isinstance(value, str) else "turns" if isinstance(value, list) else "fields"
     path = [f"turn {step + 1}" if isinstance(step, int) else step for step in window.path]
@@ -41,7 +41,7 @@ def window_place(window: Window) -> str:
 
 
 def deciding_window(window: Window | None) -> str:
-    """It is empty where the state was read in one piece."""
+    """Say which window decided. The text is empty if the state was read in one piece."""
     if window is None or window.total == 1:
         return ""
     return f"window {window.number + 1} of {window.total} decides: {window_place(window)}"

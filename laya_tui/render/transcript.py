@@ -17,14 +17,14 @@ _SHOWN_CHARACTERS = 20_000
 
 
 def is_conversation(state: Any) -> bool:
-    """A list of records or numbers is better seen as its JSON."""
+    """Recognise a list of turns. A list of other records or of numbers is better shown as JSON."""
     if not isinstance(state, list) or not state:
         return False
     return all(isinstance(turn, str) or (isinstance(turn, dict) and _words_key(turn)) for turn in state)
 
 
 def readable(state: Any, colours: Palette) -> Text:
-    """A state for a person to read: a conversation as its transcript, and any other as its text."""
+    """Draw a conversation as its transcript, and any other state as its text."""
     if is_conversation(state):
         return transcript(state, colours)
     text = state_text(state)
@@ -80,5 +80,5 @@ def _words_key(turn: dict[str, Any]) -> str | None:
 
 
 def _as_json(value: Any) -> str:
-    """This is how the model is given a state."""
+    """Write JSON exactly as the model is given it, so that character positions match."""
     return json.dumps(value, ensure_ascii=False)

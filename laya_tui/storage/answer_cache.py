@@ -46,7 +46,7 @@ _CHECKPOINT_FILES = ("model.safetensors", "*.json", "encoder/*.json", "tokenizer
 
 
 def with_cache(models: Models) -> Models:
-    """The same models, which now look in the cache first. Replies from there have no `token_row`."""
+    """Wrap the models so that they look in the cache first. A cached reply has no `token_row`."""
     return models.through(AnswerCache().around)
 
 
@@ -55,7 +55,7 @@ class AnswerCache:
         self._file = KeyValueFile(home.folder() / "answers" / FILE_NAME, MAX_BYTES)
         self._identities: WeakKeyDictionary[Backend, str | None] = WeakKeyDictionary()
         self._step = _FIRST_STEP
-        """So many requests are asked between two saves."""
+        """The number of requests that are asked between two saves."""
 
     def around(self, backend: Backend) -> Backend:
         if not preferences.keeps("history"):
@@ -91,7 +91,7 @@ class AnswerCache:
         return [replies[at] for at in range(len(requests))]
 
     def _identity(self, backend: Backend) -> str | None:
-        """All about a backend that decides its replies. None if that cannot be known."""
+        """Describe everything about a backend that decides its replies, or return None if that is unknown."""
         from laya_runtime.backends.local import LocalBackend
 
         if not isinstance(backend, LocalBackend):
@@ -106,7 +106,7 @@ class AnswerCache:
         return f"{digests} {backend.engine} {backend.device} {backend.dtype} {backend.quantize}"
 
     def _content_digest(self, path: Path) -> str:
-        """Weights take seconds to read, so a file is read again only once it has been touched."""
+        """Hash a file's content. Weights take seconds to read, so the hash is kept until the file changes."""
         found = path.stat()
         key = _digest(f"{path.resolve()} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}")
         digest = self._file.get([key]).get(key)
@@ -118,7 +118,7 @@ class AnswerCache:
 
 
 class _CachedBackend:
-    """One is made for each use, so that it does not keep an unloaded model in memory."""
+    """A backend behind the cache. Each use makes a new one, so that it keeps no unloaded model in memory."""
 
     def __init__(self, backend: Backend, cache: AnswerCache) -> None:
         self._backend, self._cache = backend, cache
@@ -151,7 +151,7 @@ def _digest(text: str) -> bytes:
 
 
 def _lasts(reply: Reply) -> bool:
-    """A server that refused may answer next time."""
+    """Say whether a reply is worth caching. A refusal is not, as the server may answer next time."""
     return reply.served is None or reply.served.refusal is None
 
 

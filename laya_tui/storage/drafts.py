@@ -1,4 +1,4 @@
-"""Unsaved work. A running instance holds a lock on its draft, and a crash lets go of it."""
+"""Keep unsaved work. A running instance holds a lock on its draft, and a crash releases the lock."""
 
 import shutil
 import time
@@ -31,7 +31,7 @@ class Draft:
     document: Document
     path: Path | None
     fingerprint: str | None
-    """That of the file at `path`, when it was opened or last saved."""
+    """The digest of the file at `path`, when it was opened or last saved."""
     at: time.struct_time
     crashed: bool
 
@@ -61,7 +61,7 @@ class DraftFile:
                 discard(old)
 
     def editor_folder(self) -> Path:
-        """What an outside editor saves here is part of the draft, even if this program is gone by then."""
+        """Return a folder for `$EDITOR`. What it saves there joins the draft, even after the app ends."""
         home.make_folder(folder := _editor_folder(self.place))
         return folder
 

@@ -15,7 +15,7 @@ def recall() -> list[Remote]:
 
 
 def remember(remote: Remote) -> None:
-    """The settings are read again, so that what another instance has added stays."""
+    """Add a server to the settings. They are read again first, to keep what another instance has added."""
     _save({each.endpoint: each for each in (*recall(), remote)}.values())
 
 

@@ -45,7 +45,7 @@ def restored(past: Past, now: Document) -> Document:
 
 
 def record(outcome: DocumentOutcome) -> None:
-    """Only the request is kept. The cases and the file's text may be large, and are never restored."""
+    """Store a run's request and answers. The cases and the file's text may be large, so they are left out."""
     if len(outcome.document.state_text) > MAX_STATE_CHARACTERS or not preferences.keeps("history"):
         return
     entry = {
@@ -68,7 +68,7 @@ def recall() -> tuple[list[Past], int]:
             answers = {
                 id: {label: float(p) for label, p in ps.items()} for id, ps in entry["answers"].items() if ps
             }
-            entry["document"]["settings"].pop("cases", None)  # The first release copied them into each.
+            entry["document"]["settings"].pop("cases", None)  # Entries stored by 25ddf54 hold them.
             document = request_of(store.unpack(entry["document"]))
             entries.append(Past(time.localtime(entry["at"]), str(entry["model"]), document, answers))
         except home.DAMAGE:

@@ -37,11 +37,11 @@ class OpenFile:
         self._draft = drafts.DraftFile()
         self._encoding = encoding
         self._flags: dict[str, tuple[Any, Any]] = {}
-        """By setting, the flag's value and the document's own."""
+        """For each setting that a flag overrides: the flag's value, and the document's own."""
 
     @classmethod
     def open(cls, path: Path, current: Document, encoding: str | None = None) -> "OpenFile":
-        """Open a workbench file, new or not. Bare questions or a state join `current`, and get no path."""
+        """Open a workbench file, new or not. A file of only questions, or a state, joins `current`."""
         if path.suffix.lower() in DOCUMENT_SUFFIXES:
             if _fingerprint(path) is None:
                 return cls(Document(), path)
@@ -89,7 +89,7 @@ class OpenFile:
         self.document, self.removed = with_state_file(self.document, path, encoding)
 
     def save(self, path: Path, *, overwrite: bool = False) -> None:
-        """In another folder, the document's path to its data set changes, so as to lead to the same file."""
+        """Save the document. In another folder, its data set's path is adjusted to lead to the same file."""
         path = path.absolute()
         found = _fingerprint(path)
         is_as_opened = found is not None and (path, found) == (self.path, self._fingerprint)
@@ -137,7 +137,7 @@ class OpenFile:
         draft.write(self._without_flags(), self.path, self._fingerprint, closed=closed)
 
     def _without_flags(self) -> Document:
-        """A setting that has been changed in the app since is the user's edit, and stays."""
+        """Return the document without the flags' values. A setting that was since edited in the app stays."""
         own = {name: was for name, (flag, was) in self._flags.items() if getattr(self.document, name) == flag}
         return replace(self.document, **own) if own else self.document
 

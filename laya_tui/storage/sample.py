@@ -9,7 +9,7 @@ BUNDLED = Path(__file__).with_name("sample-inbox.csv")
 
 
 def sample_inbox() -> Path:
-    """A copy in the app's own folder, as labels are saved beside their data."""
+    """Return a copy of the sample in the app's own folder, because labels are saved beside their data."""
     path = home.folder() / "sample" / BUNDLED.name
     if not path.is_file():
         home.make_folder(path.parent)

@@ -17,7 +17,7 @@ from laya_tui.terminal import home
 
 
 def new_path(kind: str) -> Path:
-    """The names sort by age."""
+    """Name a new record. The names sort by age."""
     return home.folder() / kind / f"{time.time_ns()}-{os.getpid()}.json"
 
 

@@ -51,7 +51,7 @@ def leave(code: int) -> NoReturn:
 
 
 def _stop_as_on_ctrl_c(*_: object) -> None:
-    """So that `kill` cleans up too. A script's background jobs start with ctrl+c ignored."""
+    """Treat `kill` as ctrl+c, so that it cleans up too. A script's background jobs start with ctrl+c off."""
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.raise_signal(signal.SIGINT)

@@ -42,11 +42,11 @@ HeadMaxLen = Annotated[int | None, model_option("Tokens for an instruction and i
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """The options that were set."""
+    """Keep only the options that were set."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def load_options(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a command's parameters that say how a model is run, where they were set."""
+    """Pick from a command's parameters those that were set and that say how a model is run."""
     names = ("engine", "dtype", "device", "quantize", "threads", "batch_size", "subfolder", "revision")
     return given(**{name: flags.get(name) for name in (*names, "endpoint")})

@@ -18,7 +18,7 @@ class Palette:
 
 
 def faded(palette: Palette) -> Palette:
-    """For answers that are out of date."""
+    """Return dimmer colours, for answers that are out of date."""
     return replace(
         palette, **{each.name: f"dim {palette.muted}" for each in fields(palette) if each.name != "track"}
     )

@@ -9,7 +9,7 @@ Kept = Literal["history", "drafts"]
 
 
 def saved_theme() -> str | None:
-    """Raises `InputError` if the settings are damaged."""
+    """Return the name of the chosen theme. This raises `InputError` if the settings are damaged."""
     theme = _read().get("theme")
     return None if theme is None else str(theme)
 
@@ -19,7 +19,7 @@ def save_theme(theme: str) -> None:
 
 
 def saved_endpoints() -> Any:
-    """As they were stored. `storage.endpoints` checks them."""
+    """Return the servers as they were stored, unchecked. `storage.endpoints` checks them."""
     return _read_or_defaults().get("endpoints", [])
 
 

@@ -24,13 +24,13 @@ def printable(text: object, keep: str = "") -> str:
 
 
 def dump_json(value: Any, indent: int | None = 2) -> str:
-    """Readable JSON in which nothing can steer a terminal."""
+    """Write readable JSON, with every character that a terminal would obey escaped."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     return UNSAFE.sub(lambda found: "\n" if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text)
 
 
 def fit(text: object, width: int) -> str:
-    """Printable text in exactly `width` cells: padded, or cut with an ellipsis."""
+    """Make text printable and exactly `width` cells wide, by padding it or cutting it with an ellipsis."""
     shown = printable(str(text)[: 4 * max(width, 0) + 4])
     if cell_len(shown) > width > 0:
         return set_cell_size(shown, width - 1) + "…"
@@ -38,7 +38,7 @@ def fit(text: object, width: int) -> str:
 
 
 def bar(fraction: float, width: int) -> str:
-    """A bar in exactly `width` cells, to an eighth of a cell. Give it a background for the track."""
+    """Draw a bar in exactly `width` cells, to an eighth of a cell. Give it a background for the track."""
     full, part = divmod(round(min(max(fraction, 0.0), 1.0) * width * 8), 8)
     return ("█" * full + _EIGHTHS[part]).ljust(width)[:width]
 

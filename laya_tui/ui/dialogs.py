@@ -24,7 +24,7 @@ _LISTED_FILES = 300
 
 
 class Dialog(ModalScreen[T | None]):
-    """Escape dismisses it with None."""
+    """The base of every dialog. Escape dismisses it, with None as its result."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
     DEFAULT_CSS = """
@@ -74,7 +74,7 @@ class Prompt(Dialog[str]):
 
 
 class Choice(Dialog[int]):
-    """It gives the index of the choice. Typing narrows the list."""
+    """A dialog whose result is the index of the chosen item. Typing narrows the list."""
 
     def __init__(self, title: str, message: str, choices: Sequence[str]) -> None:
         super().__init__()
@@ -97,7 +97,7 @@ class Choice(Dialog[int]):
             self._narrow(self._typed + event.character)
 
     def _narrow(self, typed: str) -> None:
-        """A whole match comes first, then those that start with what was typed."""
+        """Filter the list. An exact match comes first, then the items that start with what was typed."""
         self._typed, wanted = typed, typed.casefold()
         names = [choice.casefold() for choice in self._choices]
         self._listed = [at for at, name in enumerate(names) if wanted in name]
@@ -115,7 +115,7 @@ class Choice(Dialog[int]):
 
 
 class PathPrompt(Dialog[Path]):
-    """It gives a path, typed or picked from its folder. Picking one of `shortcuts` calls that instead.
+    """A dialog for a path, typed or picked from its folder. Picking one of `shortcuts` calls that instead.
 
     With `suffixes`, only folders and files that end in one of them are listed.
     """
@@ -168,7 +168,7 @@ class PathPrompt(Dialog[Path]):
         self.query_one(OptionList).set_options(labels).highlighted = None
 
     def _names(self, folder: str, start: str) -> list[str]:
-        """A folder's name ends in a separator. Hidden files are listed once their dot is typed."""
+        """List a folder. Subfolders end in a separator, and hidden files show once their dot is typed."""
         names = []
         with suppress(OSError, RuntimeError, ValueError), os.scandir(Path(folder).expanduser()) as found:
             for entry in found:
@@ -215,7 +215,7 @@ class PathPrompt(Dialog[Path]):
 
 
 class Help(Dialog[None]):
-    """Each section is a title, some prose, and pairs of keys and their meaning."""
+    """The help dialog. Each section is a title, some prose, and pairs of keys and their meaning."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("f1,q", "dismiss(None)", "Close")]
     DEFAULT_CSS = "Help > .box { width: 80; height: 100%; max-height: 44; }"

@@ -30,7 +30,7 @@ def stand_in_note(outcome: DocumentOutcome) -> str:
 
 
 def deciding_text(decision: RouteDecision) -> str:
-    """The sentence that spoke most against English, after its field. It is empty if there is none."""
+    """Quote the sentence that looked least like English, with its field, or return nothing."""
     span = decision.evidence.span if decision.evidence else None
     return f"{span.field} “{span.text[:160]}”".strip() if span else ""
 

@@ -29,7 +29,10 @@ class Field(Input):
 
 
 class Editor(TextArea):
-    """Listen for `Edited`. Textual's `prevent` is shared between widgets, and can swallow a real edit."""
+    """A text area that posts `Edited` for the user's edits only.
+
+    Textual's `prevent` cannot do that job: it is shared between widgets, and can swallow a real edit.
+    """
 
     _is_editing = False
 
@@ -94,7 +97,7 @@ class Editor(TextArea):
         self._known = self.text
 
     def mark(self, marks: dict[int, list[tuple[int, int | None, str]]]) -> None:
-        """By line: the start and end columns and the style of each mark."""
+        """Style parts of the text. `marks` gives, for each line, the start column, end column and style."""
         if marks != self._marks:
             self._marks = marks
             self.notify_style_update()

@@ -16,7 +16,7 @@ KeyLine = tuple[str, str]
 
 
 def sections(screen: Screen[Any]) -> Iterator[tuple[str, str, list[KeyLine]]]:
-    """A title, some prose and the keys, for the focused pane and then for its screen."""
+    """Yield a title, some prose and the keys, for the focused pane and then for its screen."""
     path: list[DOMNode] = screen.focused.ancestors_with_self[:-1] if screen.focused else [screen]
     keys: list[KeyLine] = []
     for node in path:
@@ -27,7 +27,7 @@ def sections(screen: Screen[Any]) -> Iterator[tuple[str, str, list[KeyLine]]]:
 
 
 def own_bindings(node: DOMNode) -> list[Binding]:
-    """The keys that this project gave a widget, as opposed to those it has from Textual."""
+    """List the keys that this project gave a widget, without those that it inherits from Textual."""
     own = [kind for kind in type(node).__mro__ if kind.__module__.startswith("laya_tui")]
     return [
         each
@@ -38,7 +38,7 @@ def own_bindings(node: DOMNode) -> list[Binding]:
 
 
 def key_name(key: str) -> str:
-    """A key as the manual writes it: `question_mark` is ?, and `f1` is F1."""
+    """Spell a key as the manual does: `question_mark` is ?, and `f1` is F1."""
     *modifiers, name = key.split("+")
     if re.fullmatch(r"f\d+", name):
         name = name.upper()
@@ -52,7 +52,7 @@ def key_names(binding: Binding) -> str:
 
 
 def _key_lines(node: DOMNode) -> Iterator[KeyLine]:
-    """Where there is a Go to menu, its letters stand beside the keys that do the same."""
+    """List a widget's keys, each with the letter that does the same in the "Go to" menu, if any."""
     bindings = own_bindings(node)
     has_menu = any(each.action == "jump" for each in bindings)
     in_menu = {each.action: each for each in DESTINATIONS if has_menu}

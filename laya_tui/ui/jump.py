@@ -15,7 +15,7 @@ from laya_tui.ui.dialogs import Dialog
 class Destination(NamedTuple):
     letter: str
     action: str
-    """It is run on the main screen."""
+    """The action that the main screen runs for this letter."""
     title: str
     meaning: str
 

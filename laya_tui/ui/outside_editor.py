@@ -47,7 +47,7 @@ def edit_outside(workspace: Workspace, *, questions: bool) -> None:
 
 
 def _edit_without_a_draft(workspace: Workspace, document: Document, name: str, text: str) -> None:
-    """There is nowhere else to keep the text of an editor that fails, so it is taken, and can be undone."""
+    """With drafts off, take the editor's text even if it failed, as it would be lost. It can be undone."""
     with tempfile.TemporaryDirectory(prefix="laya-") as folder:
         write_text(path := Path(folder, name), text, private=True)
         failure = _run_editor(workspace.app, path)
@@ -59,7 +59,7 @@ def _edit_without_a_draft(workspace: Workspace, document: Document, name: str, t
 
 
 def _run_editor(app: App[Any], path: Path) -> str:
-    """Return a sentence that says why it failed, or nothing."""
+    """Run the editor, and return a sentence that says why it failed, or nothing if it did not."""
     default = "notepad" if os.name == "nt" else "vi"
     command = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)  # ctrl+c is for the editor alone.

@@ -15,7 +15,7 @@ _WARNING_SECONDS = 10
 
 
 def run(app: WorkbenchApp, earlier: Iterable[object]) -> NoReturn:
-    """Warnings are shown on the screen, and so are the `earlier` ones, from opening the first file."""
+    """Run the app, and show warnings on its screen, starting with the `earlier` ones."""
 
     def show(message: object, *_: object, **__: object) -> None:
         app.notify(printable(message), severity="warning", timeout=_WARNING_SECONDS, markup=False)

@@ -22,7 +22,7 @@ _MOST_SECONDS = 5
 
 
 class TypeaheadApp(AnySizeApp[None]):
-    """Screens and dialogs need do nothing to get this."""
+    """An app that queues its input. Its screens and dialogs need no code of their own for this."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,19 +45,19 @@ class TypeaheadApp(AnySizeApp[None]):
         await self._settle()
 
     async def _pass_on_input(self) -> None:
-        run = None
+        group = None
         while True:
             event = await self._typeahead.get()
-            if run is None or run != self._run_of(event):
+            if group is None or group != self._group_of(event):
                 await self._settle()
-                run = self._run_of(event)
+                group = self._group_of(event)
             self.call_later(super().on_event, event)
             self._typeahead.task_done()
 
-    def _run_of(self, event: events.Event) -> str | None:
-        """Name the input that may follow its like without a wait, so that a held key never lags.
+    def _group_of(self, event: events.Event) -> str | None:
+        """Name the event's group, if events of that group need no wait between them, as for a held key.
 
-        It all goes to one widget and opens nothing, so it stays in order by itself.
+        Such events all go to one widget and open nothing, so they stay in order by themselves.
         """
         if isinstance(event, events.MouseMove | events.MouseScrollDown | events.MouseScrollUp):
             return "mouse"
@@ -93,7 +93,7 @@ class TypeaheadApp(AnySizeApp[None]):
 
 
 async def _round_trip(schedulers: Iterable[Callable[[Callable[[], None]], bool]]) -> None:
-    """Give each a callback, and wait for them all. A widget that is closing refuses it."""
+    """Schedule a callback on each widget, and wait until all have run. A closing widget refuses its own."""
     pending = []
     for schedule in schedulers:
         called = asyncio.Event()

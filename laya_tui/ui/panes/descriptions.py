@@ -49,7 +49,7 @@ def labels_of(criteria: Any) -> list[str]:
 
 
 def merged(criteria: Any, descriptions: Mapping[str, str]) -> dict[str, Any]:
-    """The options keep their order, and new labels follow them. An empty description replaces none."""
+    """Merge in the descriptions. New labels follow the old ones, and an empty description changes nothing."""
     options = dict(criteria) if isinstance(criteria, dict) else dict.fromkeys(labels_of(criteria))
     return options | {label: text or options.get(label) for label, text in descriptions.items()}
 
@@ -86,7 +86,7 @@ def _from_cells(lines: Sequence[Sequence[str]], labels: Collection[str]) -> dict
 
 
 def _is_header(pairs: Sequence[tuple[str, str]], labels: Collection[str]) -> bool:
-    """A header says so in its second cell, or is the one line that names no option."""
+    """Recognise a header by its second cell, or by its being the only line that names no option."""
     (label, description), *below = pairs
     if label in labels:
         return False

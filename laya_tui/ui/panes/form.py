@@ -72,7 +72,7 @@ class Instructions(Editor):
 
 
 class Options(Editor):
-    """The form is offered each paste first, as it may be a table of descriptions."""
+    """The editor for options. The form sees each paste first, as it may be a table of descriptions."""
 
     def __init__(self, take_paste: Callable[[str], bool]) -> None:
         super().__init__(keys=True, id="options")
@@ -103,9 +103,9 @@ class QuestionForm(VerticalScroll, can_focus=False):
         self._methods = MethodFields()
         self._heading, self._hint = Label(classes="heading"), Static(classes="hint")
         self._problem = ""
-        """What is wrong with a field, which the document therefore does not hold."""
+        """Why a field's value is invalid. Such a value is not written to the document."""
         self._criteria: dict[str, Any] = {}
-        """They are kept by type, so that switching type and back loses nothing."""
+        """The criteria typed for each type of question, so that switching type and back loses nothing."""
 
     def compose(self) -> ComposeResult:
         for label, field in (("id", self._id_field), ("type", self._type), ("ask", self._instructions)):
@@ -128,7 +128,7 @@ class QuestionForm(VerticalScroll, can_focus=False):
 
     @property
     def first_field(self) -> Widget:
-        """A new question is named first. Renaming an old one would part it from its labels."""
+        """Start a new question at its id. Skip an old one's, as renaming would part it from its labels."""
         return self._instructions if self._instructions.text else self._id_field
 
     @property

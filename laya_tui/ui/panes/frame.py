@@ -8,7 +8,7 @@ from textual.widgets import Static
 
 
 class Captions:
-    """Setting a border's title repaints the whole pane, so this sets only what changed."""
+    """A pane's title and subtitle. Setting either repaints the whole pane, so only changes are set."""
 
     def __init__(self, pane: Widget) -> None:
         self._pane = pane
@@ -20,7 +20,7 @@ class Captions:
 
 
 class Note(VerticalScroll, can_focus=False):
-    """It takes no room while it has nothing to say."""
+    """A message at the foot of a pane. It takes no room while it is empty."""
 
     def __init__(self) -> None:
         super().__init__(classes="note")

@@ -19,7 +19,7 @@ class Glide:
         self._started_at = self._answered_at = 0.0
 
     def answered(self, *, may_glide: bool) -> None:
-        """While keys keep coming the bars move by themselves, and gliding would only delay them."""
+        """Start a glide, unless answers are coming so fast that the bars already seem to move."""
         now = time.monotonic()
         if may_glide and now - self._answered_at > _CALM_SECONDS:
             self._origins, self._started_at = self.lengths, now

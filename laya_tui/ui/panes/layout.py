@@ -38,7 +38,7 @@ class Panes(Vertical):
         self._results = Vertical(self.answers, self._route, id="results")
         self._focus_before_view: Widget | None = None
         self._left_field: Widget | None = None
-        """Going back to the questions returns to this field of their form."""
+        """The field of the question form that last had the focus, and gets it back."""
         self._prefers_questions = False
         self._sizes: dict[int, Size] = {}
 

@@ -51,7 +51,7 @@ class Tick(Widget, can_focus=True):
 
 
 class MethodFields(Vertical):
-    """Each field's tooltip is also the form's hint while that field has the focus."""
+    """The fields for methods and the threshold. The focused one's tooltip is shown as the form's hint."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,7 +100,7 @@ class MethodFields(Vertical):
             field.disabled = type != "choice" and not field.value
 
     def applied(self, field: Input | Tick, document: Document, id: str) -> Document:
-        """The document with what this field holds now. It raises `InputError` if that is no valid setting."""
+        """Return the document with this field's value. This raises `InputError` if the value is invalid."""
         if field is self._threshold:
             return document.with_threshold(id, _threshold(self._threshold.value))
         setting: dict[str, Any]

@@ -99,7 +99,7 @@ class QuestionsPane(Vertical):
             self._text.move_cursor((entry.line - 1, 0))
 
     async def _mount_form(self) -> QuestionForm:
-        """It is made on first use, as its many fields would delay the first paint."""
+        """Build the form on first use, because its many fields would delay the first paint."""
         from laya_tui.ui.panes.form import QuestionForm
 
         form = QuestionForm(self._workspace)
@@ -130,7 +130,7 @@ class QuestionsPane(Vertical):
         self._captions.show(self._title(), Text("noul: a yes-or-no question" if has_noul else ""))
 
     def _title(self) -> Text:
-        """It counts lint's errors, or with none of those its warnings. An empty list speaks for itself."""
+        """Return the title, with the number of lint errors, or of warnings if there are no errors."""
         colours, findings = self._workspace.palette, self._workspace.live.findings
         for severity, colour in (("error", colours.bad), ("warning", colours.warning)):
             found = [each for each in findings if each.severity == severity and each.code != "no-questions"]

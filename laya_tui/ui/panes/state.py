@@ -58,7 +58,7 @@ class StateEditor(Editor):
 
 
 class Transcript(VerticalScroll):
-    """It cannot be edited. Enter shows the JSON behind it, and so does typing, which goes on there."""
+    """A read-only view of a conversation. Enter or any typing switches to its JSON, which can be edited."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "edit", "Edit as JSON")]
 
@@ -214,7 +214,7 @@ class StatePane(Vertical):
         self._note.show(Text("\n").join(notes))
 
     def _deciding_window(self, outcome: DocumentOutcome | None) -> Window | None:
-        """That of the focused question, or else of the first question that was read in several."""
+        """Find the window that decided the focused question, or else the first question that has one."""
         windows = {
             answer.id: answer.window
             for answer in (outcome.answers if outcome else ())
@@ -248,7 +248,7 @@ class StatePane(Vertical):
 
 
 def _end_of_words(text: str) -> int:
-    """Where typing should go on: at the end, or in JSON inside its last string."""
+    """Find where typing should continue: at the end, or in JSON inside its last string."""
     if text.startswith(("{", "[")):
         return len(text.rstrip("]} \n").removesuffix('"'))
     return len(text)

@@ -58,7 +58,7 @@ class Marks:
 
 
 def unread_start(outcome: DocumentOutcome) -> int:
-    """How many characters at the start of a conversation's JSON no question reads."""
+    """Count the characters at the start of a conversation's JSON that no question reads."""
     pieces = _cut_pieces(outcome)
     if outcome.prompter is None or not pieces or not all(each.reading.state_cut for each in outcome.answers):
         return 0
@@ -67,12 +67,12 @@ def unread_start(outcome: DocumentOutcome) -> int:
 
 
 def location(text: str, index: int) -> tuple[int, int]:
-    """The line and column of a character, both from 0."""
+    """Return the line and column of a character, both counted from 0."""
     return text.count("\n", 0, index), index - text.rfind("\n", 0, index) - 1
 
 
 def _cut_pieces(outcome: DocumentOutcome) -> list[Piece]:
-    """One for each place where reading stops, the furthest first. A window has no such place."""
+    """List the state's distinct cuts, the longest first. A question read in windows has no cut."""
     rows = [answer.merged.deciding.token_row for answer in outcome.answers if not answer.window]
     by_length = {len(row.state.kept): row.state for row in rows if row and row.state.dropped}
     return [by_length[length] for length in sorted(by_length, reverse=True)[:_MOST_CUTS]]

@@ -27,12 +27,12 @@ class CompareView(QuestionView):
     HELP = "The model that answers now comes first. ≠ marks a disagreement."
 
     def __init__(self, workspace: Workspace, tabs: Sequence[str], models: Models, model: str | None) -> None:
-        """The other side is `models`, with `model` in place of the file's if it is given."""
+        """Compare the present answers with those of `models`. A given `model` replaces the file's."""
         super().__init__(workspace, tabs)
         self._models, self._model = models, model
         self._asked: DocumentOutcome | None = None
         self._pair: tuple[DocumentOutcome, DocumentOutcome] | None = None
-        """Ours and theirs."""
+        """The present model's outcome, and the other model's."""
 
     def on_mount(self) -> None:
         self.workspace.servers.set_compared(self, self._models.remote)

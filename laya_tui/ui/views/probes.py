@@ -27,13 +27,13 @@ _REDRAW_SECONDS = 0.25
 
 
 class Probe(QuestionView, Generic[T]):
-    """Only the highlighted question is probed, and its results are drawn as they arrive."""
+    """A view that probes the highlighted question, and draws the results as they arrive."""
 
     def __init__(self, workspace: Workspace, tabs: Sequence[str]) -> None:
         super().__init__(workspace, tabs)
         self._probed: Answer | None = None
         self._shown: tuple[Answer, list[T]] | None = None
-        """While one types, the last results stay until the first new one arrives."""
+        """The results on screen. While the user types, they stay until the first new one arrives."""
 
     def probe(self, asker: Asker, answer: Answer) -> Iterator[T]:
         raise NotImplementedError

@@ -61,7 +61,7 @@ class RouterView(View):
 
     @property
     def _pinned(self) -> str | None:
-        """The pinned model as the router names it. A folder may get its absolute path."""
+        """Return the pinned model as the router names it, which for a folder may be its absolute path."""
         document = self.workspace.document
         if not document.model:
             return None
@@ -78,7 +78,7 @@ class RouterView(View):
 
     @property
     def _entries(self) -> list[str | Remote | None]:
-        """The checkpoints' names, the servers, and None for the line that adds a server."""
+        """List the checkpoints' names, the servers, and None for the line that adds a server."""
         return [*self._names, *self.workspace.servers.known, None]
 
     @property
@@ -171,7 +171,7 @@ class RouterView(View):
                 label = ""
 
     def _ladder(self, decision: RouteDecision, width: int) -> Iterator[Text]:
-        """Each rule, with its setting and the keys that change it."""
+        """Draw each routing rule, with its setting and the keys that change it."""
         document, colours = self.workspace.document, self.workspace.palette
         workflow = decision.workflow or "none matches"
         server = self.workspace.servers.pinned

@@ -35,9 +35,9 @@ class View(Vertical, can_focus=True, can_focus_children=False):
     TITLE = ""
     PURPOSE = ""
     NEEDS_TOKENS = False
-    """Whether it has nothing to show for a backend that does not show its tokens."""
+    """Whether the view needs a backend that shows its tokens, which a server does not."""
     ITEM_ACTIONS: ClassVar[tuple[str, ...]] = ()
-    """These are offered only while the list has an item."""
+    """The actions that are offered only while the list has an item."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "right",
@@ -82,7 +82,7 @@ class View(Vertical, can_focus=True, can_focus_children=False):
         raise NotImplementedError
 
     def nothing(self) -> str:
-        """This is said when there are no items."""
+        """Return the message to show when there are no items."""
         return self.workspace.live.error or "There are no answers yet."
 
     def first_index(self) -> int:
@@ -102,7 +102,7 @@ class View(Vertical, can_focus=True, can_focus_children=False):
         yield self._scroll
 
     def show_purpose(self, purpose: str) -> None:
-        """It heads the detail."""
+        """Set the heading above the detail."""
         if purpose != self._purpose:
             self._purpose, self._scroll.border_title = purpose, Text(f" {purpose} ")
 
@@ -112,7 +112,7 @@ class View(Vertical, can_focus=True, can_focus_children=False):
         self.redraw()
 
     def retire(self) -> None:
-        """The view is about to be removed. A subscription would keep it in memory."""
+        """Hide the view and unsubscribe it before its removal, as a subscription would keep it alive."""
         self.display = False
         for signal in self._signals:
             signal.unsubscribe(self)
@@ -129,7 +129,7 @@ class View(Vertical, can_focus=True, can_focus_children=False):
         self.moved()
 
     def moved(self) -> None:
-        """The highlight may be on another item now."""
+        """Redraw the detail if the highlight has moved to another item."""
         if self.index != self._detailed:
             self._detailed = self.index
             self._scroll.scroll_home(animate=False)
@@ -167,11 +167,11 @@ class View(Vertical, can_focus=True, can_focus_children=False):
         self.list.highlighted = min(at, len(items) - 1) if items else None
 
     def wanted_index(self) -> int:
-        """This item is highlighted when the list is drawn again."""
+        """Return the item to highlight when the list is drawn again."""
         return self.index
 
     def _tab_strip(self) -> Text:
-        """The strip holds as many of the tabs round this one as fit."""
+        """Draw this view's tab, and as many of its neighbours as fit."""
         colours, here = self.workspace.palette, self.tabs.index(self.TITLE)
 
         def strip(first: int, last: int) -> Text:
@@ -236,7 +236,7 @@ class QuestionView(View):
         raise NotImplementedError
 
     def stands_out(self, answer: Answer) -> bool:
-        """The view opens on such an answer, if the focused question's is not one."""
+        """Say whether an answer deserves attention. The view opens on one that does."""
         return False
 
     @property
