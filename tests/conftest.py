@@ -6,6 +6,7 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -69,6 +70,25 @@ def no_clipboard(request, monkeypatch):
     """No test overwrites the developer's clipboard. Those of copying bring their own programs."""
     if request.path.name != "test_clipboard.py":
         monkeypatch.setattr("laya_tui.terminal.clipboard.copy", lambda text: False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_starter_engine():
+    """Hundreds of tests load the bundled starter. Its CPU engine keeps no state, so they can share one."""
+    from laya_runtime.checkpoints.catalog import STARTER_FOLDER
+    from laya_runtime.engines import onnx
+
+    start, started = onnx.start, {}
+
+    def start_once(placement, config, parameters, tuning):
+        if next(iter(parameters.values())).path.parent != STARTER_FOLDER.resolve():
+            return start(placement, config, parameters, tuning)
+        if tuning.threads not in started:
+            started[tuning.threads] = start(placement, config, parameters, tuning)
+        return started[tuning.threads]
+
+    with patch.object(onnx, "start", start_once):
+        yield
 
 
 @pytest.fixture(scope="session")

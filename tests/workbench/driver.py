@@ -1,10 +1,13 @@
 """Drive the workbench as a person would, and read what is on its screen."""
 
 import asyncio
+import hashlib
+import pickle
 import time
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from unittest.mock import patch
+from weakref import WeakKeyDictionary
 
 from textual import events
 from textual._compositor import Compositor
@@ -12,6 +15,7 @@ from textual._context import visible_screen_stack
 from textual.css.stylesheet import Stylesheet
 from textual.keys import _character_to_key, key_to_character
 
+from laya_runtime.engines.onnx import OnnxEngine
 from laya_tui.answering.models import Models
 from laya_tui.answering.worker import Slot
 from laya_tui.document.document import Document
@@ -23,6 +27,7 @@ PATIENCE_SECONDS = 60
 # These jobs wait until the user stops typing. A test that waits for their results need not sit out the pause.
 _CHECKS = (Slot.LINT, Slot.CASES, Slot.STABILITY)
 _parsed_css = {}
+_outputs = WeakKeyDictionary()
 
 
 def document(state, questions, **settings):
@@ -152,6 +157,14 @@ def _skip_frame(compositor, full=False, *, render=Compositor.render_update, **op
     return None
 
 
+def _run_once(engine, packs, *, run=OnnxEngine.run):
+    """Most screen tests start on the same request, and the same tokens always give the same numbers."""
+    known, key = _outputs.setdefault(engine, {}), hashlib.sha256(pickle.dumps(packs)).digest()
+    if key not in known:
+        known[key] = run(engine, packs)
+    return known[key]
+
+
 def _parse_once(sheet, *source, parse=Stylesheet._parse_rules, **options):
     key = (source, *options.items(), *sheet._variables.items())
     if key not in _parsed_css:
@@ -173,6 +186,7 @@ async def workbench(opened=None, size=(160, 45), models=None, data=None, server=
     with (
         patch.object(Compositor, "render_update", _skip_frame),
         patch.object(Stylesheet, "_parse_rules", _parse_once),
+        patch.object(OnnxEngine, "run", _run_once),
         patch("textual.pilot.wait_for_idle", wait_for_input),
     ):
         async with app.run_test(size=size, notifications=True) as pilot:
