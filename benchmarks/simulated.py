@@ -6,16 +6,21 @@ A state is a row's number. The backend has no tokens, as a server has none.
 import zlib
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 
 from laya_runtime.backends.backend import Reading, Reply
 from laya_runtime.checkpoints.config import Temperature
 from laya_runtime.routing.dispatch import Dispatcher
-from laya_tui.data.examples import Example, Examples
+from laya_runtime.specification.data import Source
+from laya_tui.data.columns import TextShape
+from laya_tui.data.pages import Pages
+from laya_tui.data.rows import Dataset, Row
+from laya_tui.data.selection import select_labelled
+from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
-from laya_tui.evaluation.report import decided
-from laya_tui.evaluation.scoring import Scored
+from laya_tui.runs.evaluation import evaluate
 
 ROWS = 12_000
 FIRST_FRESH_ROW = 4_000
@@ -64,10 +69,10 @@ class World:
     def document(self, **settings):
         return Document(**{"model": "made/up"} | settings).with_questions({"q": self.question()})
 
-    def examples(self, document, rows, first=0):
-        truths = ({id: int(self.truth[row]) for id in document.ids} for row in range(first, first + rows))
-        listed = [Example(row, f"{row} of {self.seed}", truth) for row, truth in enumerate(truths, first)]
-        return Examples(listed, document.questions)
+    def rows(self, count, first=0):
+        """Each has a text, and a label for any question."""
+        numbers = range(first, first + count)
+        return [{"text": f"{row} of {self.seed}", "label": self.labels[self.truth[row]]} for row in numbers]
 
     def logits(self, model, state, question):
         row = int(state.split()[0])
@@ -80,15 +85,21 @@ class World:
         return [float(logits[self.labels.index(option.label)]) for option in question.options]
 
     def fresh(self, document, rows):
-        """The labels of rows that tuning never had, and the document's probabilities for them."""
-        examples = self.examples(document, rows, FIRST_FRESH_ROW).rows
-        question = document.questions[0]
-        outcomes = SimulatedModels(self).outcomes(document, [each.state for each in examples], [question])
-        scored = [
-            Scored.of(example, outcome.answers[0], outcome.model, outcome.model)
-            for example, outcome in zip(examples, outcomes, strict=True)
-        ]
-        return np.array([each.truth for each in scored]), decided(scored, question, document)[1]
+        """The document's score on rows that tuning never had."""
+        selection = selection_of(self.rows(rows, FIRST_FRESH_ROW), document.questions[:1])
+        (score,) = evaluate(SimulatedModels(self), document, selection, lambda *_: None).scores.values()
+        return score
+
+
+def selection_of(records, questions):
+    """The labelled rows among these, as a command would take them from a file."""
+    rows = [Row(line, tuple(each), tuple(each.values())) for line, each in enumerate(records)]
+    dataset = Dataset(Path("made-up"), rows[0].names, "made up", lambda: iter(rows))
+    label_columns = {question.id: "label" for question in questions}
+    pages = Pages(dataset.read, dataset.path)
+    return select_labelled(
+        Sheet(Source(dataset.path), dataset, TextShape("text"), label_columns, pages), questions
+    )
 
 
 class SimulatedBackend:

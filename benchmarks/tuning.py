@@ -21,11 +21,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.simulated import SimulatedModels, World
+from benchmarks.simulated import SimulatedModels, World, selection_of
 from laya_runtime.hardware import describe
+from laya_tui.runs.diff import Gain
 from laya_tui.tuning.clock import Clock
-from laya_tui.tuning.evidence import Gain
-from laya_tui.tuning.settling import Goals
+from laya_tui.tuning.result import Goals
 from laya_tui.tuning.tuner import Alternatives, tune
 
 TRAINING_ROWS = 1_000
@@ -146,7 +146,12 @@ def gains(args, folder):
 def simulate(world, rows, goals):
     document = world.document()
     return tune(
-        SimulatedModels(world), document, world.examples(document, rows), goals, Alternatives(), Clock()
+        SimulatedModels(world),
+        document,
+        selection_of(world.rows(rows), document.questions),
+        goals,
+        Alternatives(),
+        Clock(),
     )
 
 
@@ -155,10 +160,9 @@ def is_kept(world, tuned):
     promise = tuned.findings[0].promise
     if not promise or not promise.written:
         return None
-    truth, probabilities = world.fresh(tuned.document, FRESH_ROWS)
-    right = probabilities.argmax(axis=1) == truth
-    rows = truth == 1 if promise.kind == "catch" else probabilities.max(axis=1).round(4) >= promise.setting
-    return bool(right[rows].mean() >= promise.target)
+    score = world.fresh(tuned.document, FRESH_ROWS)
+    reached = 1 - score.errors.miss_rate if promise.kind == "catch" else score.acted_accuracy
+    return reached >= promise.target
 
 
 def unrelated(seed):

@@ -1,7 +1,7 @@
 """The three kinds of question: their options, the labels that name those, and the shape of their answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -59,14 +59,15 @@ class Question(ABC):
     def index_of(self, label: object, *, from_zero: bool = False) -> int | None:
         """The option that a label means, if any. Letter case and spacing do not matter.
 
-        With `from_zero`, a number counts a score's levels from 0, even on a scale such as 1 to 5.
+        With `from_zero`, a number counts a score's levels from 0, whatever they or their aliases are called.
         """
-        if (at := _only_match(list(self.aliases), _without_decimals(label))) is not None:
+        at = self._aliases.find(_without_decimals(label)) if self.aliases else None
+        if at is not None and not (from_zero and str(label).isdecimal()):
             return self._index_of(list(self.aliases.values())[at], from_zero=False)
         return self._index_of(label, from_zero=from_zero)
 
     def _index_of(self, label: object, *, from_zero: bool) -> int | None:
-        return _only_match(self.names, label)
+        return self._names.find(label)
 
     def stored_label(self, index: int) -> str:
         """The label to save for an option. `index_of` reads it back as that option."""
@@ -90,6 +91,14 @@ class Question(ABC):
     def strength(self, probabilities: Sequence[float]) -> float:
         """The one probability that sums up an answer."""
         return max(probabilities)
+
+    @cached_property
+    def _names(self) -> "_Lookup":
+        return _Lookup(self.names)
+
+    @cached_property
+    def _aliases(self) -> "_Lookup":
+        return _Lookup(self.aliases)
 
     def _by_label(self, probabilities: Sequence[float]) -> dict[Label, float]:
         return {option.label: round(p, PLACES) for option, p in zip(self.options, probabilities, strict=True)}
@@ -156,11 +165,15 @@ class ScoreQuestion(Question):
         return None not in numbers and len(numbers) == len(self.options)
 
     def _index_of(self, label: object, *, from_zero: bool) -> int | None:
-        by_place = _only_match([str(option.label) for option in self.options], _without_decimals(label))
+        by_place = self._places.find(_without_decimals(label))
         if self.is_numbered and (by_place is None or not from_zero):
             numbers = list(map(_number, self.names))
             return numbers.index(_number(label)) if _number(label) in numbers else None
-        return _only_match(self.names, label) if by_place is None else by_place
+        return self._names.find(label) if by_place is None else by_place
+
+    @cached_property
+    def _places(self) -> "_Lookup":
+        return _Lookup(str(option.label) for option in self.options)
 
     def stored_label(self, index: int) -> str:
         """A level is saved by its text, unless that is blank, repeated or the number of another level."""
@@ -238,12 +251,18 @@ def matching_options(old: Question, new: Question) -> list[int | None]:
     return [at if found is None and at not in named else found for at, found in enumerate(named)]
 
 
-def _only_match(names: list[str], label: object) -> int | None:
-    if str(label) in names:
-        return names.index(str(label))
-    wanted = _folded(label)
-    matches = [index for index, name in enumerate(names) if _folded(name) == wanted]
-    return matches[0] if len(matches) == 1 else None
+class _Lookup:
+    """Finds a name as it is written, or else the only one that differs from it in case or spacing."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact: dict[str, int] = {}
+        self._folded: dict[str, int | None] = {}
+        for index, name in enumerate(names):
+            self._exact.setdefault(name, index)
+            self._folded[_folded(name)] = None if _folded(name) in self._folded else index
+
+    def find(self, label: object) -> int | None:
+        return self._exact.get(str(label), self._folded.get(_folded(label)))
 
 
 def _without_decimals(label: object) -> str:

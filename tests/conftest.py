@@ -6,6 +6,7 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -136,3 +137,38 @@ def mock_hub(cache, monkeypatch):
     hub.weights_may_flow.set()
     hub.shutdown()
     hub.server_close()
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    from tests.scripted import script_answers
+
+    return script_answers(monkeypatch)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, with `q.yaml` and `data.csv` in it."""
+    from tests.scripted import QUESTIONS, tickets
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "q.yaml").write_text(QUESTIONS)
+    (tmp_path / "data.csv").write_text(tickets())
+    return tmp_path
+
+
+@pytest.fixture
+def cli(folder, monkeypatch, capsys):
+    """It runs a command line in this process, on the starter unless told otherwise."""
+    from laya_tui.commands import main
+
+    def run(line, model="starter"):
+        monkeypatch.setattr(
+            sys, "argv", ["laya-tui", *line.split(), *(["--model", str(model)] if model else [])]
+        )
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code, out=out, err=err)
+
+    return run

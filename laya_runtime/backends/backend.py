@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from laya_runtime.questions import State
     from laya_runtime.tokens.prompt import Prompter, TokenRow
 
+SERVER = "server"
+"""The `engine` of every backend that asks a server."""
+
 
 class Request(NamedTuple):
     """One pass: one question about one state."""

@@ -5,8 +5,8 @@ from copy import copy
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-from laya_runtime.backends.backend import Backend
-from laya_runtime.backends.http.remote import SERVER, Remote
+from laya_runtime.backends.backend import SERVER, Backend
+from laya_runtime.backends.http.remote import Remote
 from laya_runtime.checkpoints import hub
 from laya_runtime.errors import CheckpointError
 from laya_runtime.routing.decision import RouteDecision

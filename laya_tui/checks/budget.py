@@ -1,7 +1,6 @@
 """Lint rules that need a checkpoint's tokenizer and config: cuts and temperatures."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
@@ -11,20 +10,13 @@ from laya_runtime.kinds import Question
 from laya_runtime.methods.combining import LEAST_ROOM, first_round
 from laya_runtime.questions import state_text
 from laya_runtime.tokens.prompt import INSTRUCTION_RESERVE, OPTION_TOKENS, Prompter, TokenRow
+from laya_tui.answering.budgets import identical_options
 from laya_tui.checks.findings import Finding, Fix, method_fix
 from laya_tui.checks.wording import without_id
 from laya_tui.document.document import Document
 
 _STEP = 32
 _LARGEST_GROUP = 10  # english has a usable temperature for at most ten options
-
-
-def identical_options(row: TokenRow) -> list[list[str]]:
-    """Groups of labels that the cuts left with the same tokens."""
-    groups = defaultdict(list)
-    for piece, index in zip(row.options, row.question.order, strict=True):
-        groups[piece.kept].append(str(row.question.options[index].label))
-    return [labels for labels in groups.values() if len(labels) > 1]
 
 
 def budget_findings(document: Document, prompter: Prompter) -> Iterator[Finding]:

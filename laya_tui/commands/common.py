@@ -1,5 +1,6 @@
 """The flags that name a command's questions and state, and reading what they name."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import Question
 from laya_runtime.presets import PRESETS
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document, read_preset
@@ -34,6 +36,27 @@ Encoding = Annotated[
     str | None,
     typer.Option(help="Of a file that is not UTF-8, such as gbk; recognised if not given.", metavar="NAME"),
 ]
+
+
+def fraction(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise typer.BadParameter("give a number from 0 to 1, such as 0.9.")
+    return value
+
+
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(
+        help="Escalate answers whose top probability is below this.", metavar="0..1", callback=fraction
+    ),
+]
+
+
+def with_min_confidence(document: Document, minimum: float | None, questions: Iterable[Question]) -> Document:
+    for question in questions if minimum is not None else ():
+        id = str(question.id)
+        document = document.with_threshold(id, minimum).with_fitted_on(id, "threshold", ())
+    return document
 
 
 def read_questions(questions: Path | None, preset: str | None, encoding: str | None = None) -> Document:

@@ -10,11 +10,15 @@ import typer
 
 from laya_runtime.backends.http.checkpoints import checkpoint_name
 from laya_runtime.errors import InputError
-from laya_runtime.questions import State
+from laya_runtime.specification.settings import Case
 from laya_tui.answering.models import Models
-from laya_tui.commands import common, data, label
-from laya_tui.data.rows import BadRow
-from laya_tui.data.table import Table, open_table
+from laya_tui.commands import common, data
+from laya_tui.commands.progress import status_line
+from laya_tui.data.rows import BadRow, Row
+from laya_tui.data.sheet import Sheet, open_sheet, sheet_of_cases
+from laya_tui.reports import agreement as report
+from laya_tui.reports.terminal import print_report
+from laya_tui.runs.agreement import Side, compare_sides
 from laya_tui.terminal import console, options
 
 
@@ -47,10 +51,6 @@ def compare(
     head_max_len: options.HeadMaxLen = None,
 ) -> None:
     """Ask this machine and a server about one state or a data set. Exit 1 if they decide differently."""
-    from laya_tui.evaluation.agreement import Agreement, Side, as_json
-    from laya_tui.render.agreement_text import agreement_lines
-    from laya_tui.render.printing import printer
-
     if endpoint is None:
         raise InputError("Name the server to compare with: --endpoint URL.")
     document = common.read_questions(questions, preset, encoding)
@@ -61,42 +61,44 @@ def compare(
         data.refuse_data_flags(context.params, "a data set")
         if not has_state and (preset or not document.layout):
             raise InputError("Give a data set, or a state: --state TEXT or --state-file FILE.")
-        rows, unit = iter([(1, common.with_state(document, state, state_file, encoding).state)]), None
+        rows = sheet_of_cases(
+            [Case(common.with_state(document, state, state_file, encoding).state, {})], document
+        )
     elif has_state:
         raise InputError("Give either a data set or one state, not both.")
     else:
-        table = open_table(data.read_source(file, document, context.params), document, ())
-        console.say(table.description)
-        rows, unit = _states(table), table.dataset.unit
+        rows = _first_rows(open_sheet(data.read_source(file, document, context.params), document, ()), limit)
 
     models = Models(interactive=False, **options.load_options(context.params))
     here = local_model or checkpoint_name(model or "") or document.model
-    agreement = Agreement(
-        Side(models.using(None), replace(document, model=here)),
-        Side(models, replace(document, model=model or document.model)),
-    )
-    with label.progress(None, wanted=file is not None) as show:
-        for done in agreement.add_rows(islice(rows, limit)):
-            show(done)
-    if not agreement.rows:
-        raise InputError(f"{file} has no row with a state.")
+    local = Side(models.using(None), replace(document, model=here), rows)
+    server = Side(models, replace(document, model=model or document.model), rows)
+    with status_line(wanted=file is not None) as show:
+        for agreement in compare_sides(rows, local, server):
+            show(f"{agreement.rows:,} of {len(rows):,} rows")
 
     if json:
-        console.print_json(as_json(agreement))
+        console.print_json(report.as_json(agreement))
     else:
-        screen, palette = printer()
-        screen.print(*agreement_lines(agreement, unit, screen.width, palette), sep="\n")
+        print_report(report.blocks(agreement))
     if agreement.disagreeing_rows:
         raise typer.Exit(1)
 
 
-def _states(table: Table) -> Iterator[tuple[int, State]]:
-    bad = 0
-    for row in table.dataset.read():
-        state = table.state(row)
-        if not isinstance(state, BadRow):
-            yield row.line, state
-        elif (bad := bad + 1) <= data.SHOWN_BAD_ROWS:
-            console.say(f"Left out: {state}")
-    if bad > data.SHOWN_BAD_ROWS:
-        console.say(f"In all, {bad:,} bad rows were left out.")
+def _first_rows(sheet: Sheet, limit: int | None) -> Sheet:
+    """The rows that have a state. It says how the file was read, and which rows are bad."""
+    bad = []
+
+    def sound_rows() -> Iterator[Row]:
+        for row in sheet.rows:
+            if isinstance(state := sheet.state(row), BadRow):
+                bad.append(state)
+            else:
+                yield row
+
+    console.say(sheet.description)
+    first = sheet.only(islice(sound_rows(), limit))
+    data.say_bad_rows(bad, "left out")
+    if not len(first):
+        raise InputError(f"{sheet.dataset.path} has no row with a state.")
+    return first

@@ -12,12 +12,13 @@ import typer
 from laya_runtime.errors import InputError
 from laya_runtime.specification.data import Source
 from laya_tui.document.document import Document
+from laya_tui.render.words import counted
 from laya_tui.terminal import console
+from laya_tui.terminal.text import printable
 
 if TYPE_CHECKING:  # the workbench takes these flags too, and must not wait for the readers
-    from laya_tui.data.examples import Labelled
-    from laya_tui.data.labels_file import LabelsFile
-    from laya_tui.data.rows import BadRow, Dataset
+    from laya_tui.data.rows import BadRow
+    from laya_tui.data.selection import Selection
 
 KINDS = "CSV, TSV, JSON Lines, JSON, Excel, Parquet, or one state a line"
 SHOWN_BAD_ROWS = 20
@@ -65,41 +66,46 @@ def refuse_data_flags(flags: Mapping[str, Any], need: str) -> None:
             raise InputError(f"--{flag} needs {need}.")
 
 
-def read_labelled(path: Path, document: Document | None, flags: Mapping[str, Any]) -> Labelled:
-    """Say how the file was read, and account for every row."""
-    from laya_tui.data.examples import load_examples
+def read_labelled(
+    path: Path, document: Document | None, flags: Mapping[str, Any]
+) -> tuple[Document, Selection]:
+    """Say how the file was read, and account for every row. With no document, one is made for the data."""
+    from laya_tui.data.label_question import open_without_questions
+    from laya_tui.data.selection import select_labelled
+    from laya_tui.data.sheet import open_sheet
 
     if path.suffix.lower() in (".yaml", ".yml"):
         raise InputError(f"{path} is not a data set. To check its own cases, give no other questions.")
     source = read_source(path, document, flags)
-    labelled = load_examples(source, document, limit=flags.get("limit"), sample=flags.get("sample"))
-    table, examples = labelled.table, labelled.examples
-    own = ", and each row's own questions" if examples.rows[0].own_questions else ""
-    console.say(table.description + own)
-    console.say(f"{examples.account}.")
-    _say_bad_rows(examples.bad, "left out")
-    _say_bad_rows(examples.bad_labels, "used for the other questions", "label")
-    say_lost_labels(table.dataset, table.saved)
-    if examples.stopped_at_limit:
+    if document is None:
+        sheet, document = open_without_questions(source)
+    else:
+        sheet = open_sheet(source, document, document.checked_questions())
+    console.say(sheet.description)
+    for loss in sheet.saved.losses(sheet.rows):
+        console.say(loss)
+    for id in (each.id for each in document.questions if sheet.saved.places_on(each)):
+        console.say(
+            f"{sheet.saved.name} gives the levels of {id} by place, so they would not follow a change of its "
+            "scale. Open the data set in the workbench once, which saves them by name."
+        )
+    selection = select_labelled(
+        sheet, document.questions, limit=flags.get("limit"), sample=flags.get("sample")
+    )
+    account = selection.account
+    console.say(f"{account}.")
+    say_bad_rows(account.bad, "left out")
+    say_bad_rows(account.bad_labels, "used for the other questions", "label")
+    if account.stopped_at_limit:
         console.say(
             f"--limit takes the first rows, which can mislead in a sorted file. "
-            f"--sample {len(examples.rows)} draws them at random."
+            f"--sample {account.used} draws them at random."
         )
-    return labelled
+    return document, selection
 
 
-def say_lost_labels(dataset: Dataset, saved: LabelsFile) -> None:
-    if saved.damaged_lines:
-        lines = ", ".join(map(str, saved.damaged_lines[:SHOWN_BAD_ROWS]))
-        console.say(f"{saved.path.name} has lines that are not labels, which were skipped: {lines}.")
-    if unmatched := saved.count_unmatched(dataset.read()):
-        console.say(f"{saved.path.name} has labels of rows that were since edited or removed: {unmatched:,}.")
-
-
-def _say_bad_rows(bad: Sequence[BadRow], fate: str, noun: str = "row") -> None:
-    from laya_tui.render.report_text import bad_rows, counted
-
+def say_bad_rows(bad: Sequence[BadRow], fate: str, noun: str = "row") -> None:
     if bad:
-        console.say(
-            "\n  ".join([f"{counted(len(bad), f'bad {noun}')}, {fate}:", *bad_rows(bad, SHOWN_BAD_ROWS)])
-        )
+        more = [f"and {len(bad) - SHOWN_BAD_ROWS:,} more"] if len(bad) > SHOWN_BAD_ROWS else []
+        lines = [f"{counted(len(bad), f'bad {noun}')}, {fate}:", *map(printable, bad[:SHOWN_BAD_ROWS]), *more]
+        console.say("\n  ".join(lines))

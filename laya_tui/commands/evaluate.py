@@ -1,30 +1,35 @@
 """`laya-tui eval`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from laya_runtime.errors import InputError
 from laya_tui.answering.models import Models
-from laya_tui.commands import common, data, label
-from laya_tui.data.examples import Examples, case_examples, load_examples
+from laya_tui.commands import common, data
+from laya_tui.commands.progress import status_line
 from laya_tui.data.read import holds_rows
-from laya_tui.data.rows import Dataset
+from laya_tui.data.selection import Selection, select_cases
+from laya_tui.data.sheet import CASE
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document
+from laya_tui.reports import evaluation as report
+from laya_tui.reports.evaluation_json import as_json
+from laya_tui.reports.junit import junit
+from laya_tui.reports.markdown import markdown
+from laya_tui.reports.question import foreign_notes
+from laya_tui.reports.terminal import print_report
+from laya_tui.runs import baselines
+from laya_tui.runs.baselines import SavedReport
+from laya_tui.runs.evaluation import Evaluation, ShowProgress
+from laya_tui.runs.evaluation import evaluate as run_evaluation
+from laya_tui.runs.gate import Comparison, Gate, Minimum, compare
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.terminal import console, options
-
-if TYPE_CHECKING:
-    from laya_tui.evaluation.baselines import SavedReport
-    from laya_tui.evaluation.gate import Gate, Verdicts
-    from laya_tui.evaluation.results import Results
 
 
 class Format(StrEnum):
@@ -32,14 +37,6 @@ class Format(StrEnum):
     JSON = "json"
     MARKDOWN = "markdown"
     JUNIT = "junit"
-
-
-@dataclass(frozen=True)
-class _Job:
-    document: Document
-    examples: Examples
-    dataset: Dataset | None = None
-    """None for pinned cases."""
 
 
 def evaluate(
@@ -59,9 +56,11 @@ def evaluate(
     sample: data.Sample = None,
     min_accuracy: Annotated[
         float | None,
-        typer.Option(help="Exit 1 if a question scores below this.", metavar="0..1", callback=label.fraction),
+        typer.Option(
+            help="Exit 1 if a question scores below this.", metavar="0..1", callback=common.fraction
+        ),
     ] = None,
-    min_confidence: label.MinConfidence = None,
+    min_confidence: common.MinConfidence = None,
     baseline: Annotated[
         Path | None,
         typer.Option(
@@ -88,141 +87,124 @@ def evaluate(
     head_max_len: options.HeadMaxLen = None,
 ) -> None:
     """Check questions against labelled data or pinned cases. With no questions, ask for the data's labels."""
-    from laya_tui.evaluation.baselines import read_baseline
-
     if json and format not in (None, Format.JSON):
         raise InputError("Give either --json or --format, not both.")
     flags = context.params
     is_given = questions is not None or preset is not None
-    job = _read(file, common.read_questions(questions, preset, encoding) if is_given else None, flags)
-    columns = _slice_columns(job, by or ())
-    old = read_baseline(baseline) if baseline else None
-    if unlabelled := [str(each.id) for each in job.document.questions if each not in job.examples.questions]:
+    document, selection = _read(
+        file, common.read_questions(questions, preset, encoding) if is_given else None, flags
+    )
+    is_of_cases = selection.sheet.unit == CASE
+    if by and is_of_cases:
+        raise InputError("--by needs a data set, as pinned cases have no columns.")
+    columns = [selection.sheet.dataset.column(name) for name in by or ()]
+    old = baselines.read_baseline(baseline) if baseline else None
+    if unlabelled := [id for id in document.ids if id not in selection.labels]:
         console.say(f"No labels for {', '.join(unlabelled)}: not checked.")
 
     models = with_cache(Models(interactive=False, **options.load_options(flags)))
-    results = replace(_run(models, job, flags), by=columns)
-    every, gate = [results], None
-    if not results.complete:
-        console.say(
-            f"Stopped after {results.done:,} of {len(job.examples.rows):,} rows. This report is partial."
-        )
-    elif old:
-        every, gate = _gate(models, job, results, old, flags)
-    _print(every, gate, Format.JSON if json else format or Format.TEXT, min_accuracy)
-    if not results.complete:
-        raise typer.Exit(130)
+    document = _with_flags(document, selection, flags)
+    with status_line() as status:
 
-    failures = [
-        f"{id}: accuracy {report.accuracy:.4f} is below the minimum of {min_accuracy:g}."
-        for id, report in results.reports.items()
-        if report.accuracy < (min_accuracy or 0)
-    ]
-    if gate and gate.failed:
+        def show(done: int, total: int) -> None:
+            status(f"{done:,} of {total:,} answers")
+
+        evaluation = run_evaluation(models, document, selection, show)
+        gate = Gate(
+            []
+            if min_accuracy is None
+            else [Minimum(*each, min_accuracy) for each in evaluation.scores.items()]
+        )
+        if old and evaluation.complete:
+            comparisons, notes = _compare(models, document, evaluation, old, flags, show)
+            gate = replace(gate, comparisons=comparisons, notes=notes)
+    _print(evaluation, gate, columns, Format.JSON if json else format or Format.TEXT)
+    _conclude(evaluation, gate, baseline)
+
+
+def _read(path: Path, document: Document | None, flags: Mapping[str, Any]) -> tuple[Document, Selection]:
+    if document is None and not holds_rows(path, flags["encoding"]):
+        document = read_document(path, flags["encoding"])
+        if document.cases or document.data is None:
+            return document, select_cases(document, flags["limit"], flags["sample"])
+        path, flags = document.data.found_from(path.parent).path, {**flags, "questions": path}
+    return data.read_labelled(path, document, flags)
+
+
+def _with_flags(document: Document, selection: Selection, flags: Mapping[str, Any]) -> Document:
+    overrides = options.given(**{name: flags[name] for name in ("model", "max_len", "head_max_len")})
+    asked = [labels.question for labels in selection.labels.values()]
+    return common.with_min_confidence(replace(document, **overrides), flags["min_confidence"], asked)
+
+
+def _compare(
+    models: Models,
+    document: Document,
+    now: Evaluation,
+    old: SavedReport | Document,
+    flags: Mapping[str, Any],
+    show: ShowProgress,
+) -> tuple[list[Comparison], list[str]]:
+    """A saved report gates what it is a report of. A workbench file gates the data set and the cases."""
+    path, has_rows = Path(flags["baseline"]), now.sheet.unit != CASE
+    if isinstance(old, SavedReport):
+        comparisons, notes = compare(now, old.on_rows_of(now))
+        if has_rows and document.cases:
+            notes.append("The pinned cases are not gated, as the baseline is a data set's report.")
+    else:
+        old, comparisons, notes = _with_flags(old, now.selection, flags), [], []
+        if has_rows:
+            source = data.read_source(now.sheet.dataset.path, old, {**flags, "questions": path})
+            sheet = now.sheet.remapped(source, old, old.questions)
+            comparisons, notes = compare(now, baselines.ask_about_rows(models, old, sheet, now, show))
+        if document.cases:
+            cases = run_evaluation(models, document, select_cases(document), show) if has_rows else now
+            if not cases.complete:
+                raise KeyboardInterrupt
+            more_comparisons, more_notes = compare(cases, baselines.ask_about_cases(models, old, cases, show))
+            comparisons, notes = comparisons + more_comparisons, notes + more_notes
+        if count := baselines.unpinned(old, document):
+            notes.append(f"Cases of the baseline that are no longer pinned: {count:,}.")
+    if not comparisons:  # such a gate would pass whatever happened
+        raise InputError(f"{path} has no question and row in common with this run, so nothing is gated.")
+    return comparisons, notes
+
+
+def _print(evaluation: Evaluation, gate: Gate, by: Sequence[str], format: Format) -> None:
+    blocks = report.blocks(evaluation, gate, by)
+    if format is Format.JSON:
+        console.print_json(as_json(evaluation, gate, by))
+    elif format is Format.MARKDOWN:
+        print(markdown(blocks))
+    elif format is Format.JUNIT:
+        print(junit(blocks, "laya-tui eval"))
+    else:
+        print()
+        print_report(blocks)
+
+
+def _conclude(evaluation: Evaluation, gate: Gate, baseline: Path | None) -> None:
+    """Say on standard error what the exit code means."""
+    scores = evaluation.scores.values()
+    for note in (note for score in scores for note in foreign_notes(score)):
+        console.say(note)
+    if not evaluation.complete:
+        used = evaluation.selection.account.used
+        console.say(f"Stopped after {evaluation.done:,} of {used:,} rows. This report is partial.")
+        raise typer.Exit(130)
+    for each in gate.minimums:
+        if each.failed:
+            name = "accuracy" if each.judged is each.whole else "the fair score"
+            console.say(
+                f"{each.id}: {name} {each.judged.strict_accuracy:.4f} is below the minimum of {each.least:g}."
+            )
+    if gate.is_worse:
         ids = dict.fromkeys(each.id for each in gate.comparisons if each.failed)
-        failures.append(f"Worse than {baseline}: {', '.join(ids)}.")
-    if failures:
-        console.say("\n".join(failures))
+        console.say(f"Worse than {baseline}: {', '.join(ids)}.")
+    if gate.failed:
         raise typer.Exit(1)
-    if job.dataset is None and not gate and any(report.mistakes for report in results.reports.values()):
+    if evaluation.sheet.unit == CASE and not baseline and any(score.is_wrong.any() for score in scores):
         console.say(
             "Some cases fail, and the exit code is 0. To gate on them, add --min-accuracy 1, "
             "or --baseline OLD to fail only on those that used to pass."
         )
-
-
-def _read(path: Path, document: Document | None, flags: Mapping[str, Any]) -> _Job:
-    if document is None and not holds_rows(path, flags["encoding"]):
-        document = read_document(path, flags["encoding"])
-        if document.cases or document.data is None:
-            return _Job(document, case_examples(document, flags["limit"], flags["sample"]))
-        path, flags = document.data.found_from(path.parent).path, {**flags, "questions": path}
-    labelled = data.read_labelled(path, document, flags)
-    return _Job(labelled.document, labelled.examples, labelled.table.dataset)
-
-
-def _slice_columns(job: _Job, names: Sequence[str]) -> list[str]:
-    if job.dataset is not None:
-        return [job.dataset.column(name) for name in names]
-    if names:
-        raise InputError("--by needs a data set, as pinned cases have no columns.")
-    return []
-
-
-def _run(models: Models, job: _Job, flags: Mapping[str, Any]) -> Results:
-    """After ctrl+c it gives the results so far, if there are any."""
-    from laya_tui.evaluation import scoring
-    from laya_tui.evaluation.results import CASE, Results
-
-    overrides = options.given(**{name: flags[name] for name in ("model", "max_len", "head_max_len")})
-    document = replace(job.document, **overrides)
-    document = label.with_min_confidence(document, flags["min_confidence"], job.examples.questions)
-    tallies, done = [scoring.Tally(question) for question in job.examples.questions], 0
-    try:
-        with label.progress(len(job.examples.rows)) as show:
-            for done in scoring.evaluate(models, document, job.examples.rows, tallies):
-                show(done)
-    except KeyboardInterrupt:
-        if not done:
-            raise
-    return Results.of(job.examples, job.dataset.unit if job.dataset else CASE, done, tallies, document)
-
-
-def _gate(
-    models: Models, job: _Job, results: Results, old: SavedReport | Document, flags: Mapping[str, Any]
-) -> tuple[list[Results], Gate]:
-    """A saved report gates what it is a report of. A workbench file gates the data set and the cases."""
-    from laya_tui.evaluation import baselines
-    from laya_tui.evaluation.gate import gate_of
-
-    def run_whole(other: _Job) -> Results:
-        found = _run(models, other, flags)
-        if not found.complete:
-            raise KeyboardInterrupt
-        return found
-
-    def verdicts(other: _Job) -> Verdicts:
-        try:
-            return {id: report.right_by_line for id, report in run_whole(other).reports.items()}
-        except InputError as error:
-            raise InputError(f"The baseline cannot be asked. {error}") from None
-
-    path = Path(flags["baseline"])
-    if isinstance(old, baselines.SavedReport):
-        gate = gate_of([(results, old.verdicts(results))], path)
-        if job.dataset and job.document.cases:
-            gate = gate.with_note("The pinned cases are not gated, as the baseline is a data set's report.")
-        return [results], gate
-    pairs = []
-    if job.dataset:
-        source = data.read_source(job.dataset.path, old, {**flags, "questions": path})
-        examples = load_examples(source, old, limit=flags["limit"], sample=flags["sample"]).examples
-        pairs.append((results, verdicts(_Job(old, examples, job.dataset))))
-    if job.document.cases:
-        cases = run_whole(_Job(job.document, case_examples(job.document))) if job.dataset else results
-        pairs.append((cases, verdicts(_Job(old, baselines.cases_for(old, cases)))))
-    gate = gate_of(pairs, path)
-    if count := baselines.unpinned(old, job.document):
-        gate = gate.with_note(f"Cases of the baseline that are no longer pinned: {count:,}.")
-    return [each for each, _ in pairs], gate
-
-
-def _print(every: Sequence[Results], gate: Gate | None, format: Format, min_accuracy: float | None) -> None:
-    """The first results are those that were asked for. Any others are the cases that the gate checked."""
-    from laya_tui.evaluation import gate as gates
-    from laya_tui.evaluation import results
-    from laya_tui.render import junit, markdown, results_text
-    from laya_tui.render.printing import printer
-
-    if format is Format.JSON:
-        console.print_json(results.as_json(every[0]) | ({"baseline": gates.as_json(gate)} if gate else {}))
-    elif format is Format.MARKDOWN:
-        print(markdown.markdown(every[0], gate))
-    elif format is Format.JUNIT:
-        print(junit.junit(every, gate, min_accuracy))
-    else:
-        screen, palette = printer()
-        for part in results_text.results_text(every[0], screen.width, palette):
-            screen.print(part)
-        if gate:
-            screen.print(*results_text.gate_text(gate, screen.width, palette), sep="\n")

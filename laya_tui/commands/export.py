@@ -30,9 +30,10 @@ def export(
     document = common.read_questions(questions, preset, encoding) if questions or preset else Document()
     source = data.read_source(file, document, context.params)
     dataset = open_dataset(source, document.ids)
-    saved = LabelsFile(file, dataset.columns)
+    saved = LabelsFile(file, dataset.columns).saved
     labelled = export_labels(
         dataset, saved, export_columns(dataset, saved, source, document.questions), output
     )
-    data.say_lost_labels(dataset, saved)
+    for loss in saved.losses(dataset.read()):
+        console.say(loss)
     console.say(f"{file.name} ({dataset.description}): merged the saved labels of {labelled:,} rows.")

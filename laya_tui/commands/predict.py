@@ -11,7 +11,7 @@ from laya_runtime.errors import InputError, ServerError
 from laya_runtime.specification.syntax import TextError
 from laya_tui.answering.models import Models
 from laya_tui.answering.outcome import DocumentOutcome, answer_document, route_document
-from laya_tui.commands import common, data, label
+from laya_tui.commands import common, data
 from laya_tui.document.document import Document
 from laya_tui.render import bars
 from laya_tui.render.server_text import server_facts
@@ -44,7 +44,7 @@ def predict(
     cache: Annotated[
         bool, typer.Option(help="Keep those rows' answers on disk, so that a stopped run resumes.")
     ] = True,
-    min_confidence: label.MinConfidence = None,
+    min_confidence: common.MinConfidence = None,
     json: options.Json = False,
     model: options.Model = None,
     endpoint: options.Endpoint = None,
@@ -72,16 +72,17 @@ def predict(
     if input is not None:
         if state is not None or state_file is not None:
             raise InputError("Give either --input or one state, not both.")
+        from laya_tui.commands.label import label_file
         from laya_tui.storage.answer_cache import with_cache
 
         source = data.read_source(input, document, context.params)
         models = with_cache(models) if cache else models
-        label.label_file(models, document, source, output, min_confidence, plain=text)
+        label_file(models, document, source, output, min_confidence, plain=text)
         return
     if output is not None:
         raise InputError("--output needs --input DATA.")
     data.refuse_data_flags(context.params, "--input DATA")
-    document = label.with_min_confidence(document, min_confidence)
+    document = common.with_min_confidence(document, min_confidence, document.questions)
     if state is None and state_file is None and (preset or not document.layout):
         raise InputError("Give a state: --state TEXT or --state-file FILE.")
     document = common.with_state(document, state, state_file, encoding)
@@ -105,7 +106,7 @@ def _draw(outcome: DocumentOutcome) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from laya_tui.render.report_text import model_name
+    from laya_tui.render.words import model_name
 
     screen = Console(highlight=False)
     width = min(screen.width, 72)

@@ -1,31 +1,32 @@
 """`laya-tui tune`."""
 
-from __future__ import annotations
-
 import os
-import shutil
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from laya_runtime.errors import InputError
 from laya_tui.answering.models import Models
 from laya_tui.commands import common, data
+from laya_tui.commands.progress import status_line
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import write_document
+from laya_tui.reports import tuning as report
+from laya_tui.reports.terminal import print_report
+from laya_tui.reports.tuning_json import as_json
 from laya_tui.storage.answer_cache import with_cache
+from laya_tui.table.memory import recall
 from laya_tui.terminal import console, options
-from laya_tui.terminal.text import fit
-
-if TYPE_CHECKING:
-    from laya_tui.tuning.clock import Clock, Progress
-    from laya_tui.tuning.result import Tuned
+from laya_tui.tuning import tuner
+from laya_tui.tuning.clock import Clock, Progress
+from laya_tui.tuning.conclusion import DEFAULT_RIGHT
+from laya_tui.tuning.result import Goals, Tuned
 
 
 def _share(value: float | None) -> float | None:
@@ -92,48 +93,45 @@ def tune(
     head_max_len: options.HeadMaxLen = None,
 ) -> None:
     """Find a better way to ask, and prove it on held-out rows. With no questions, start from the labels."""
-    from laya_tui.storage.runs import recall
-    from laya_tui.tuning import result, tuner
-    from laya_tui.tuning.promises import DEFAULT_RIGHT
-    from laya_tui.tuning.settling import Goals
-
     if output:
         _check_free(output)
     is_given = questions is not None or preset is not None
     asked = common.read_questions(questions, preset, encoding) if is_given else None
-    labelled = data.read_labelled(file, asked, context.params)
-    if labelled.examples.rows[0].own_questions:
+    document, selection = data.read_labelled(file, asked, context.params)
+    if selection.sheet.asks_own_questions:
         raise InputError(
             "Each of these rows brings its own questions. Give the ones to tune with --questions."
         )
-    start = replace(
-        labelled.document, **options.given(model=model, max_len=max_len, head_max_len=head_max_len)
-    )
-    if unlabelled := [str(each.id) for each in start.questions if each not in labelled.examples.questions]:
+    start = replace(document, **options.given(model=model, max_len=max_len, head_max_len=head_max_len))
+    if unlabelled := [id for id in start.ids if id not in selection.labels]:
         console.say(f"No labels for {', '.join(unlabelled)}: not tuned.")
 
     models = with_cache(Models(interactive=False, **options.load_options(context.params)))
     is_pinned = bool(model or endpoint or subfolder or revision)
-    runs = recall(labelled.table.dataset.path)
-    tried = {id: [run.setup.raw for run in runs.runs_of(id)] for id in start.ids}
+    memory, goals = recall(selection.sheet.dataset.path), Goals(right, catch)
+    tried = {id: [setup.raw for setup in memory.setups(id)] for id in start.ids}
     alternatives = tuner.Alternatives([] if is_pinned else tuner.downloaded_checkpoints(), tried)
     with _clock(seconds) as clock:
-        tuned = tuner.tune(models, start, labelled.examples, Goals(right, catch), alternatives, clock)
+        tuned = tuner.tune(models, start, selection, goals, alternatives, clock)
 
     try:
         if output:
-            _write_new(output, tuned.document if tuned.changed_keys else labelled.document, questions)
+            _write_new(output, tuned.document if tuned.changed_keys else document, questions)
     finally:  # the report is worth having even if the file could not be written
         if json:
-            console.print_json(result.as_json(tuned))
+            console.print_json(as_json(tuned))
         else:
-            _draw(tuned, labelled.table.dataset.unit)
+            print()
+            print_report(report.blocks(tuned, with_doubts=True))
     sys.stdout.flush()
     console.say(_ending(tuned, output))
     if tuned.has_unwritten_promise:
         console.say(f"To write a threshold where nothing else changes, give --right {DEFAULT_RIGHT}.")
     if clock.stops:
         raise typer.Exit(130)
+    if unmade := tuned.unmade_promises(goals):
+        console.say(f"The promise was not made for {', '.join(unmade)}, as the labels cannot support it.")
+        raise typer.Exit(1)
 
 
 def _check_free(output: Path) -> None:
@@ -163,12 +161,10 @@ def _write_new(output: Path, document: Document, questions: Path | None) -> None
 @contextmanager
 def _clock(seconds: float | None) -> Iterator[Clock]:
     """It shows its progress on a terminal, and takes the first two presses of ctrl+c."""
-    from laya_tui.render.tuning_text import time_words
-    from laya_tui.tuning.clock import Clock
 
     def show(progress: Progress) -> None:
         hint = "; ctrl+c ends it" if clock.stops else ""
-        _status_line(f"{progress.doing} ({time_words(progress)}{hint})")
+        status(f"{progress.doing} ({report.time_words(progress)}{hint})")
 
     def interrupted(*_: object) -> None:
         if clock.stops >= 2 or not clock.has_answers:
@@ -178,29 +174,10 @@ def _clock(seconds: float | None) -> Iterator[Clock]:
     clock = Clock(seconds, show)
     before = signal.signal(signal.SIGINT, interrupted)
     try:
-        yield clock
+        with status_line() as status:
+            yield clock
     finally:
         signal.signal(signal.SIGINT, before)
-        _status_line("")
-
-
-def _status_line(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r{fit(text, shutil.get_terminal_size().columns - 1)}", end="\r", file=sys.stderr, flush=True)
-
-
-def _draw(tuned: Tuned, unit: str) -> None:
-    from rich.text import Text
-
-    from laya_tui.render import tuning_text
-    from laya_tui.render.printing import printer
-
-    screen, palette = printer()
-    for finding in tuned.findings:
-        screen.print(Text(), tuning_text.finding_text(finding, palette))
-        if finding.confused or finding.doubtful:
-            screen.print(tuning_text.doubts_text(finding, unit, palette))
-    screen.print(Text(), tuning_text.run_text(tuned, palette), sep="\n")
 
 
 def _ending(tuned: Tuned, output: Path | None) -> str:

@@ -109,7 +109,7 @@ def _is_as_named(open_file: OpenFile, named: Path | None) -> bool:
 
 def file_for_table(data_set: Path, questions: Path | None, preset: str | None) -> OpenFile:
     """The same command, or the data set's name alone, opens the questions as they were left."""
-    from laya_tui.storage import reopening  # only a table needs it, and it would delay the first paint
+    from laya_tui.table import reopening  # only a table needs it, and it would delay the first paint
 
     if not os.path.exists(data_set):  # noqa: PTH110 - never raises
         raise InputError(f"There is no file {data_set}.")

@@ -26,6 +26,8 @@ class TextShape:
     """One column is the whole state."""
 
     column: str
+    as_is: bool = False
+    """Whether text stays text, even where it looks like JSON."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -35,13 +37,13 @@ class TextShape:
     def description(self) -> str:
         return f"text in {self.column!r}"
 
-    def state(self, row: Row, plain: bool = False) -> State:
-        """As with `--state`, text that is a JSON object or list is read as one, unless `plain`."""
+    def state(self, row: Row) -> State:
+        """As with `--state`, text that is a JSON object or list is read as one."""
         value = row.get(self.column)
         if isinstance(value, dict | list):
             return value
         with suppress(TextError):
-            return row.text(self.column) if plain else parse_state(row.text(self.column))
+            return row.text(self.column) if self.as_is else parse_state(row.text(self.column))
         return row.text(self.column)
 
 
@@ -71,7 +73,7 @@ class FieldsShape:
         lacking = f" (without {', '.join(missing)})" if missing else ""
         return f"state {{{', '.join(self.entries)}}}{lacking}"
 
-    def state(self, row: Row, plain: bool = False) -> State:
+    def state(self, row: Row) -> State:
         """A row with nothing in any of the columns gives an empty state."""
         if not any(map(row.text, self.columns)):
             return {}
@@ -168,9 +170,9 @@ def choose_label_columns(
     if source.label_pairs and not dataset.find(source.label_column or ""):
         # A pair for a question that is not asked this time is no error: a file remembers them all.
         paired = {id: name for id, name in source.label_pairs.items() if id in ids}
-        return by_id | {id: _label_column(dataset, name, state_columns) for id, name in paired.items()}
+        return by_id | {id: dataset.column(name) for id, name in paired.items()}
     if source.label_column is not None:
-        column = _label_column(dataset, source.label_column, state_columns)
+        column = dataset.column(source.label_column)
         if not (owners := _owners(dataset, column, questions)):
             raise InputError(
                 f"There are {len(ids)} questions, and {source.label_column!r} is not the id of one. "
@@ -189,10 +191,15 @@ def choose_label_columns(
     return dict.fromkeys(fitting[only], only) if only else {}
 
 
-def _label_column(dataset: Dataset, name: str, state_columns: Collection[str]) -> str:
-    if (column := dataset.column(name)) in state_columns:
-        raise InputError(f"Column {column!r} cannot be both in the state and the labels.")
-    return column
+def no_label_column(
+    dataset: Dataset, state_columns: Collection[str], questions: Sequence[Question]
+) -> LabelColumnUnclear:
+    ids = [str(question.id) for question in questions]
+    advice = "Name the label column with --label-column."
+    if len(ids) > 1:
+        advice = f"Name a column after each question ({', '.join(ids[:20])}), or give --label-column ID=NAME."
+    free = [column for column in dataset.columns if column not in state_columns]
+    return LabelColumnUnclear(f"{dataset.path} has no plain label column. {dataset.listing}", advice, free)
 
 
 def label_candidates(dataset: Dataset, state_columns: Collection[str]) -> list[str]:

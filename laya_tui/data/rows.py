@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 from laya_runtime.errors import InputError
 
 MAX_COLUMNS = 1_000
-MAX_LOADED_ROWS = 1_000_000
 SAMPLE_ROWS = 200
 
 
@@ -93,14 +92,6 @@ class Dataset:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return distinct(self.names)
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        """All of them, read into memory on first use."""
-        rows = list(islice(self.read(), MAX_LOADED_ROWS + 1))
-        if len(rows) > MAX_LOADED_ROWS:
-            raise InputError(f"{self.path} is past the limit of {MAX_LOADED_ROWS:,} rows. Split it.")
-        return rows
 
     @cached_property
     def sample(self) -> list[Row]:

@@ -16,12 +16,13 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.routing.dispatch import Outcome
 from laya_runtime.specification.data import Source
+from laya_runtime.specification.settings import Settings
 from laya_tui.data.columns import choose_label_columns
 from laya_tui.data.json_rows import as_object
-from laya_tui.data.labels_file import LabelsFile, labels_path
+from laya_tui.data.labels import origin_column
+from laya_tui.data.labels_file import SavedLabels, labels_path
 from laya_tui.data.rows import BadRow, Dataset, Row
 from laya_tui.data.suffixes import JSON_LINES_SUFFIXES
-from laya_tui.data.table import origin_column
 from laya_tui.files import replacing
 from laya_tui.terminal.text import dump_json, printable
 
@@ -38,18 +39,19 @@ def answers_writer(
     output: Path | None,
     dataset: Dataset,
     questions: Sequence[Question],
-    thresholds: Mapping[str, float],
+    settings: Settings,
 ) -> WriteAnswers:
     """In the format that the name of `output` asks for. A bad row has an error in place of answers."""
     if not (delimiter := _delimiter(output)):
         return lambda row, outcome: _write_json(file, _json_record(row, outcome))
 
+    escalating = {*settings.thresholds, *settings.fitted_on}
     added = [
         f"{question.id}.{field}"
         for question in questions
         for field in ("answer", "confidence", "score", "escalate")
         if (field != "score" or question.type == "score")
-        and (field != "escalate" or question.id in thresholds)
+        and (field != "escalate" or question.id in escalating)
     ] + ["laya.line", "laya.model", "laya.cut", "laya.error"]
     kept = [column for column in dataset.columns if column not in added]
     write_cells = _cells_writer(file, delimiter, [*kept, *added])
@@ -86,7 +88,7 @@ def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
 
 
 def export_columns(
-    dataset: Dataset, saved: LabelsFile, source: Source, questions: Sequence[Question]
+    dataset: Dataset, saved: SavedLabels, source: Source, questions: Sequence[Question]
 ) -> dict[str, str]:
     """The label columns by id. With no questions, only a flag or an id can name one."""
     if questions:
@@ -96,18 +98,19 @@ def export_columns(
         named |= {id: dataset.column(name) for id, name in source.label_pairs.items()}
         return {id: column for id, column in named.items() if column and column not in saved.state_columns}
     if len(saved.ids) > 1:
-        raise InputError(f"{saved.path} has labels for several questions, so give --label-column ID=NAME.")
+        raise InputError(f"{saved.name} has labels for several questions, so give --label-column ID=NAME.")
     return dict.fromkeys(saved.ids, dataset.column(source.label_column))
 
 
-def export_labels(dataset: Dataset, saved: LabelsFile, label_columns: Mapping[str, str], output: Path) -> int:
+def export_labels(
+    dataset: Dataset, saved: SavedLabels, label_columns: Mapping[str, str], output: Path
+) -> int:
     """Write every row, with the saved labels merged in, and return how many rows have one.
 
     A label goes to its question's column in `label_columns`, or else to one named after the question.
     """
-    saved.refresh()
     if not saved.ids:
-        raise InputError(f"{dataset.path} has no saved labels: there are none in {saved.path}.")
+        raise InputError(f"{dataset.path} has no saved labels: there are none in {saved.name}.")
     places = {id: label_columns.get(id) or _free_name(dataset, id) for id in saved.ids}
     columns = list(dict.fromkeys([*dataset.columns, *places.values(), *map(origin_column, places)]))
     shared = {column for column in places.values() if _holds_objects(dataset, column)}

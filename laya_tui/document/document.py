@@ -1,6 +1,6 @@
 """Everything a workbench file holds. State and questions stay text, so half-written ones are kept too."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -10,7 +10,7 @@ from laya_runtime.methods.method import PLAIN
 from laya_runtime.questions import State
 from laya_runtime.specification import entries
 from laya_runtime.specification.entries import Entry, is_label
-from laya_runtime.specification.fitted import FittedValue
+from laya_runtime.specification.fitted import FittedValue, same_checkpoint
 from laya_runtime.specification.settings import Case, Settings
 from laya_tui.document.splicing import rewrite
 from laya_tui.document.state import format_state, parse_state, reads_as_text
@@ -85,6 +85,21 @@ class Document(Settings):
         """Record the checkpoints that a value was fitted on. With none, it counts as typed by a person."""
         fitted = _with_entry(self.fitted_on.get(id, {}), value, tuple(models) or None)
         return replace(self, fitted_on=_with_entry(self.fitted_on, id, fitted or None))
+
+    def without_values_fitted_elsewhere(self, id: str, models: Sequence[str]) -> Self:
+        """Before a question is fitted on these checkpoints, drop what was fitted on none of them."""
+        document = self
+        for value, fitted in self.fitted_on.get(id, {}).items():
+            if any(same_checkpoint(one, other) for one in fitted for other in models):
+                continue
+            if value == "bias":
+                document = document.with_method(id, bias={})
+            elif value == "threshold":
+                document = document.with_threshold(id, None)
+            else:
+                document = replace(document, temperatures=_with_entry(document.temperatures, id, None))
+            document = document.with_fitted_on(id, value, ())
+        return document
 
     def with_aliases(self, id: str, aliases: Mapping[str, str]) -> Self:
         return replace(self, aliases=_with_entry(self.aliases, id, aliases or None))

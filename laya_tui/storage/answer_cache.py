@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary
 
 from laya_runtime.backends.backend import (
+    SERVER,
     Backend,
     Budgets,
     Collision,
@@ -25,7 +26,6 @@ from laya_runtime.backends.backend import (
     Request,
     Served,
 )
-from laya_runtime.backends.http.remote import SERVER
 from laya_runtime.checkpoints.config import Temperature
 from laya_runtime.kinds import Question
 from laya_runtime.questions import State, state_text

@@ -1,1 +1,1 @@
-"""An open table's rows, labels and runs, as arrays with a place for each row. `ui/table` draws them."""
+"""The open table, apart from its widgets: its results, listing, labelling queue and what is remembered."""

@@ -5,17 +5,17 @@ from functools import lru_cache
 import numpy as np
 
 from laya_runtime.kinds import Question
+from laya_tui.data.arrays import Flags, Ints
+from laya_tui.data.pages import Pages
 from laya_tui.data.rows import cell_text
-from laya_tui.evaluation.metrics import Flags, Ints
-from laya_tui.storage.runs import Filter, Place
-from laya_tui.table.packed_rows import PackedRows
+from laya_tui.table.memory import Filter, Place
 from laya_tui.table.results import Results
 
 
 class Listing:
     """While answers arrive, rows keep their place until they have one, and the cursor's row always stays."""
 
-    def __init__(self, rows: PackedRows, place: Place) -> None:
+    def __init__(self, rows: Pages, place: Place) -> None:
         self._all = rows
         self.filter, self.least_sure_first = place.filter, place.least_sure_first
         self.cursor = rows.on_line(place.line) if place.line else None
@@ -45,8 +45,8 @@ class Listing:
         matches = self._by_cells(wanted.text, wanted.column, wanted.value, wanted.lines).copy()
         if results:
             matches &= self._match_results(results)
-            answered = results.is_answered
-            self._sureness[answered] = results.run.top[answered]
+            answered = results.answers.is_measured
+            self._sureness[answered] = results.answers.top[answered]
         self._matches = matches
         self.matching = int(matches.sum())
 
@@ -59,15 +59,15 @@ class Listing:
         self.move_to(0 if self.cursor is None else int(np.flatnonzero(self.rows == self.cursor)[0]))
 
     def _match_results(self, results: Results) -> Flags:
-        wanted, run = self.filter, results.run
+        wanted, answers = self.filter, results.answers
         matches = results.of_kind(wanted.kind).copy()
         if wanted.answer is not None:
-            matches &= _has_option(run.answer, run.question, wanted.answer)
+            matches &= _has_option(answers.option, answers.question, wanted.answer)
         if wanted.label is not None:
-            matches &= _has_option(results.labels.option, run.question, wanted.label)
+            matches &= _has_option(results.labels.option, answers.question, wanted.label)
         if wanted.kind in ("unlabelled", "labelled", "bad"):
             return matches
-        return matches | (self._matches & ~run.settled)
+        return matches | (self._matches & ~answers.asked)
 
     def _match_cells(self, text: str, column: str | None, value: str, lines: tuple[int, ...] | None) -> Flags:
         matches = np.ones(len(self._all), bool)
@@ -77,7 +77,7 @@ class Listing:
         if column is not None:
             matches &= [row.text(column) == value for row in self._all]
         if lines is not None:
-            matches &= np.isin(np.arange(len(self._all)), list(map(self._all.on_line, lines)))
+            matches &= np.isin(self._all.lines, lines)
         return matches
 
 

@@ -14,9 +14,11 @@ DIGITS = "123456789"
 class Picker:
     question: Question
     probabilities: Sequence[float] | None
-    """None until the row has its answer."""
+    """None until the row has its answer, and while that is hidden."""
     label: int | None
     """The one that the row has already."""
+    is_blind: bool = False
+    """Whether the answer is hidden on purpose."""
     typed: str = ""
     moved_to: int | None = None
     """The option that the arrows have marked."""
@@ -42,7 +44,9 @@ class Picker:
             return own
         if len(every) <= len(DIGITS):
             return dict(zip(every, DIGITS, strict=False))
-        is_order_final = self.probabilities or self.typed  # a digit must not change under the finger
+        is_order_final = (
+            self.probabilities or self.typed or self.is_blind
+        )  # a digit must not change under the finger
         return dict(zip(self.listed, DIGITS, strict=False)) if is_order_final else {}
 
     @property

@@ -6,96 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from laya_tui.evaluation.metrics import Flags
-from laya_tui.table.comparison import Comparison
-from laya_tui.table.labels import Labels
-from laya_tui.table.run import NONE, Run
-
-
-@dataclass(frozen=True)
-class Score:
-    right: int
-    scored: int
-
-    @property
-    def accuracy(self) -> float:
-        return self.right / self.scored
-
-
-@dataclass(frozen=True)
-class Results:
-    run: Run
-    labels: Labels
-    other: Run | None = None
-    """The run that it is compared with."""
-    other_is_trial: bool = False
-    """Whether `other` is a setup that is being tried out. If not, it is an earlier one."""
-
-    @property
-    def error(self) -> str:
-        return self.run.error or (self.other.error if self.other else "")
-
-    @cached_property
-    def is_answered(self) -> Flags:
-        return np.asarray(self.run.answer != NONE)
-
-    @cached_property
-    def is_scored(self) -> Flags:
-        return self.is_answered & self.labels.is_labelled
-
-    @cached_property
-    def is_wrong(self) -> Flags:
-        return np.asarray(self.is_scored & (self.run.answer != self.labels.option))
-
-    @cached_property
-    def answer_counts(self) -> list[tuple[int, int]]:
-        """Each option with the number of rows that have it as their answer, the commonest first."""
-        counts = np.bincount(self.run.answer[self.is_answered], minlength=len(self.run.question.options))
-        return sorted(enumerate(counts.tolist()), key=lambda pair: -pair[1])
-
-    @cached_property
-    def score(self) -> Score:
-        return self._score(self.is_scored)
-
-    @cached_property
-    def fair_score(self) -> Score | None:
-        """On the rows drawn at random. None where `score` is fair itself, as no rows were singled out."""
-        if not self.labels.came_from("queue", "picked").any() or not self.labels.is_unlabelled.any():
-            return None
-        return self._score(self.is_scored & self.labels.came_from("audit"))
-
-    @cached_property
-    def comparison(self) -> Comparison | None:
-        if self.other is None:
-            return None
-        before, after = (self.run, self.other) if self.other_is_trial else (self.other, self.run)
-        return Comparison.of(before, after, self.run.question, self.labels.option)
-
-    @cached_property
-    def unscored(self) -> int:
-        """The labelled rows that either run has still to answer."""
-        done = self.run.settled & self.other.settled if self.other else self.run.settled
-        return int((self.labels.is_labelled & ~done).sum())
-
-    def of_kind(self, kind: str) -> Flags:
-        """The rows of one of `KINDS`, or else all."""
-        comparison, labels, none = self.comparison, self.labels, np.zeros(len(self.is_answered), bool)
-        kinds: dict[str, Callable[[], Flags]] = {
-            "wrong": lambda: self.is_wrong,
-            "broken": lambda: comparison.broken if comparison else none,
-            "fixed": lambda: comparison.fixed if comparison else none,
-            "changed": lambda: comparison.changed if comparison else none,
-            "unlabelled": lambda: labels.is_unlabelled,
-            "labelled": lambda: labels.is_labelled,
-            "escalated": lambda: self.run.escalated,
-            "cut": lambda: self.run.cut,
-            "bad": lambda: labels.is_bad,
-        }
-        return kinds[kind]() if kind in kinds else ~none
-
-    def _score(self, rows: Flags) -> Score:
-        return Score(int((rows & ~self.is_wrong).sum()), int(rows.sum()))
-
+from laya_tui.data.arrays import Flags
+from laya_tui.data.labels import Labels
+from laya_tui.runs.diff import Diff, changed_answers
+from laya_tui.runs.run import Answers, Run
+from laya_tui.runs.score import Score
 
 KINDS = {
     "wrong": "the answer is not the label",
@@ -108,3 +23,69 @@ KINDS = {
     "cut": "not read in full",
     "bad": "no text, or a label that is not an option",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    labels: Labels
+    answers: Answers
+    other: Answers | None = None
+    """Those of the run that it is compared with."""
+    other_is_trial: bool = False
+    """Whether `other` is of a setup that is being tried out. If not, it is of an earlier one."""
+
+    @property
+    def run(self) -> Run:
+        return self.answers.run
+
+    @property
+    def runs(self) -> list[Run]:
+        return [each.run for each in (self.answers, self.other) if each]
+
+    @property
+    def error(self) -> str:
+        return next((str(run.error) for run in self.runs if run.error), "")
+
+    @cached_property
+    def score(self) -> Score:
+        return Score(self.labels, self.answers)
+
+    @property
+    def pair(self) -> tuple[Answers, Answers] | None:
+        """The answers before and after the change, where two runs are compared."""
+        if self.other is None:
+            return None
+        return (self.answers, self.other) if self.other_is_trial else (self.other, self.answers)
+
+    @cached_property
+    def diff(self) -> Diff | None:
+        return self.pair and Diff.of(self.labels, *self.pair)
+
+    @cached_property
+    def changed(self) -> Flags:
+        return changed_answers(*self.pair) if self.pair else self._no_rows
+
+    @cached_property
+    def waiting(self) -> int:
+        """How many labelled rows either run has still to answer."""
+        done = self.answers.asked & self.other.asked if self.other else self.answers.asked
+        return int((self.labels.is_labelled & ~done).sum())
+
+    def of_kind(self, kind: str) -> Flags:
+        """The rows of one of `KINDS`, or else all."""
+        kinds: dict[str, Callable[[], Flags]] = {
+            "wrong": lambda: self.score.is_wrong,
+            "broken": lambda: self.diff.broken if self.diff else self._no_rows,
+            "fixed": lambda: self.diff.fixed if self.diff else self._no_rows,
+            "changed": lambda: self.changed,
+            "unlabelled": lambda: self.labels.is_unlabelled,
+            "labelled": lambda: self.labels.is_labelled,
+            "escalated": lambda: self.answers.escalated,
+            "cut": lambda: self.answers.cut,
+            "bad": lambda: self.labels.is_bad,
+        }
+        return kinds[kind]() if kind in kinds else ~self._no_rows
+
+    @property
+    def _no_rows(self) -> Flags:
+        return np.zeros(len(self.answers.asked), bool)

@@ -13,8 +13,9 @@ from laya_runtime.methods.method import Method
 from laya_runtime.methods.spelling import in_words
 from laya_runtime.specification.settings import Wording
 from laya_runtime.tokens.prompt import INSTRUCTION_RESERVE, OPTION_TOKENS, Prompter
+from laya_tui.data.rows import BadRow
 from laya_tui.document.document import Document
-from laya_tui.evaluation.scoring import Scored
+from laya_tui.runs.score import Score
 from laya_tui.tuning.wordings import with_wording
 
 _GROUP_SIZES = (5, 10, 20)
@@ -35,13 +36,17 @@ class Situation:
     """A question as the search has it so far."""
 
     document: Document
-    question: Question
-    answers: Sequence[Scored]
+    score: Score
+    """On the search rows that it has answered."""
     backend: Backend
     """The backend that answers most of the rows."""
     wordings: Sequence[tuple[str, Wording]]
     """The other wordings, each with its name in the report."""
     checkpoints: Sequence[str]
+
+    @property
+    def question(self) -> Question:
+        return self.score.question
 
     @property
     def id(self) -> str:
@@ -72,9 +77,8 @@ class Stage:
 
 
 def _checkpoints(now: Situation) -> Iterator[Change]:
-    answering = {each.model for each in now.answers}
     for name in now.checkpoints:
-        if answering != {name}:
+        if now.score.models != [name]:
             yield Change(f"model: {name}", partial(replace, model=name))
 
 
@@ -173,12 +177,14 @@ def _most_tokens(prompter: Prompter) -> int:
 
 def _longest_cut_state(now: Situation) -> int:
     """In tokens, or 0. A server may not say what it cut, so its states are held against its room."""
-    backend = now.backend
-    if backend.prompter:
-        return max((backend.count_tokens(each.example.state) for each in now.answers if each.cut), default=0)
-    longest = max((backend.count_tokens(each.example.state) for each in now.answers), default=0)
+    backend, score, sheet = now.backend, now.score, now.score.labels.sheet
+    cut = score.rows[score.answers.cut[score.rows]]
+    states = (sheet.state(sheet.rows[row]) for row in (cut if backend.prompter else score.rows))
+    longest = max((backend.count_tokens(each) for each in states if not isinstance(each, BadRow)), default=0)
+    if backend.prompter or len(cut):
+        return longest
     room = backend.room_for_state(first_round(now.question, now.method)[0], now.document.budgets)
-    return longest if longest > room or any(each.cut for each in now.answers) else 0
+    return longest if longest > room else 0
 
 
 STAGES = (

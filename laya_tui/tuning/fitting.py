@@ -1,28 +1,25 @@
-"""Fit a bias and a temperature to logits. None of this needs a new pass.
+"""Fit a bias to a run's logits, which needs no new pass.
 
 A noul's cut point, and those between a score's levels, are differences between two options' biases. So one
 fit serves all three types of question.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from laya_runtime.kinds import Question
+from laya_runtime.kinds import NoulQuestion
 from laya_runtime.methods.method import MAX_BIAS
-from laya_runtime.specification.settings import OwnTemperature
+from laya_tui.data.arrays import Flags, Floats, Ints
 from laya_tui.document.document import Document
-from laya_tui.evaluation.metrics import FOLDS, Flags, Floats, Ints, best_temperature, softmax
-from laya_tui.evaluation.report import FEWEST_ROWS_TO_FIT, decided
-from laya_tui.evaluation.scoring import Scored
+from laya_tui.runs.calibration import FOLDS
+from laya_tui.runs.score import Score
+from laya_tui.runs.statistics import softmax
 
 _SPREADS = (0.4, 0.7, 2.5)
 """How far a bias is expected to lie from zero, in log odds. The smaller, the more rows it takes to move."""
 _PULL_TO_ONE = 2.0
 """This weight holds the temperature near 1 where the rows say little, and keeps it above zero."""
-_TEMPERATURES = (0.25, 20.0)
 _MOST_STEPS = 30
 
 
@@ -37,64 +34,32 @@ class Fit:
     right: Flags
 
 
-def best_fit(scored: Sequence[Scored], question: Question, document: Document) -> Fit:
-    """The document's own bias or a new one, whichever scores best. A new one must fix at least one row."""
-    truth, logits = truth_of(scored), np.array([each.logits for each in scored])
-    kept = _cross_validated(decided(scored, question, document)[0], truth, None)
-    biased = [_cross_validated(logits, truth, spread) for spread in _SPREADS]
+def best_fit(score: Score) -> Fit:
+    """The bias in use or a new one, whichever scores best. A new one must fix at least one row."""
+    kept = _cross_validated(score.biased_logits, score.truth, None)
+    logits = score.answers.run.logits(score.rows)
+    biased = [_cross_validated(logits, score.truth, spread) for spread in _SPREADS]
     useful = [fit for fit in biased if (fit.right & ~kept.right).any()]
     return max([kept, *useful], key=lambda fit: fit.scores.sum())
 
 
-def with_fitted_bias(document: Document, question: Question, scored: Sequence[Scored]) -> Document:
-    spread = best_fit(scored, question, document).spread if len(scored) >= FOLDS else None
+def with_fitted_bias(document: Document, score: Score) -> Document:
+    spread = best_fit(score).spread if score.count >= FOLDS else None
     if spread is None:
         return document
-    sharpness, shifts = _fit(np.array([each.logits for each in scored]), truth_of(scored), spread)
+    sharpness, shifts = _fit(score.answers.run.logits(score.rows), score.truth, spread)
     bias = shifts / sharpness  # a policy adds its bias before the temperature divides
-    unmoved = bias[0] if question.type == "noul" else np.median(bias)
-    return with_bias(document, question, bias - unmoved)
+    unmoved = bias[0] if isinstance(score.question, NoulQuestion) else np.median(bias)
+    return with_bias(document, score, bias - unmoved)
 
 
-def with_bias(document: Document, question: Question, bias: Floats) -> Document:
-    rounded = np.clip(bias, -MAX_BIAS, MAX_BIAS).round(2).tolist()
-    by_label = {question.answer_label(index): value for index, value in enumerate(rounded)}
-    return document.with_method(
-        str(question.id), bias={label: value for label, value in by_label.items() if value}
+def with_bias(document: Document, score: Score, bias: Floats) -> Document:
+    """With a bias that was fitted on the answers of `score`."""
+    id, rounded = str(score.question.id), np.clip(bias, -MAX_BIAS, MAX_BIAS).round(2).tolist()
+    by_label = {score.question.stored_label(index): value for index, value in enumerate(rounded) if value}
+    return document.with_method(id, bias=by_label).with_fitted_on(
+        id, "bias", score.models if by_label else ()
     )
-
-
-def with_fitted_temperature(document: Document, question: Question, scored: Sequence[Scored]) -> Document:
-    """Where rows route to several checkpoints, each one that has enough rows gets its own."""
-    by_model = defaultdict(list)
-    for each in scored:
-        by_model[each.model].append(each)
-    fitted = {
-        model: round(best_temperature(decided(rows, question, document)[0], truth_of(rows), _TEMPERATURES), 2)
-        for model, rows in by_model.items()
-        if len(rows) >= FEWEST_ROWS_TO_FIT and _has_mistakes(rows, question, document)
-    }
-    if not fitted:
-        return document
-    in_use = {model: document.policy(question, model).temperature for model in by_model}
-    own = document.temperatures.get(str(question.id))
-    temperature: OwnTemperature
-    if isinstance(own, dict):
-        temperature = own | fitted
-    elif len(by_model) > 1:
-        temperature = {model: value for model, value in in_use.items() if value} | fitted
-    else:
-        (temperature,) = fitted.values()
-    return replace(document, temperatures={**document.temperatures, str(question.id): temperature})
-
-
-def truth_of(scored: Sequence[Scored]) -> Ints:
-    return np.array([each.truth for each in scored], dtype=np.int64)
-
-
-def _has_mistakes(scored: Sequence[Scored], question: Question, document: Document) -> bool:
-    """With none, the best fit would be certain of everything."""
-    return bool((decided(scored, question, document)[0].argmax(axis=1) != truth_of(scored)).any())
 
 
 def _cross_validated(logits: Floats, truth: Ints, spread: float | None) -> Fit:

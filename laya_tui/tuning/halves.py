@@ -1,45 +1,45 @@
 """Divide a question's labelled rows between the search and the proof."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
-from laya_runtime.questions import state_text
-from laya_tui.data.examples import Example
+import numpy as np
+
+from laya_tui.data.arrays import Ints
+from laya_tui.data.labels import Labels
 
 FEWEST_IN_A_HALF = 15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Halves:
     """Each half is in a random order, so its first rows are a fair sample of it."""
 
-    id: str
-    search: list[Example]
-    held_out: list[Example]
-    repeats: int
-    """These rows were left out for having the text of an earlier one. A repeat is no new evidence."""
+    labels: Labels
+    search: Ints
+    """It has no duplicates, as they would only slow the search."""
+    held_out: Ints
+
+    @classmethod
+    def of(cls, labels: Labels) -> Self:
+        """A row's text alone decides its half, so it stays held out when rows are added or reordered."""
+        rows = np.flatnonzero(labels.is_labelled)
+        rows = rows[np.argsort(labels.group[rows], kind="stable")]
+        is_held_out = labels.group[rows] % 2 == 1
+        return cls(labels, rows[~is_held_out & labels.is_first[rows]], rows[is_held_out])
 
     @property
-    def rows(self) -> int:
-        return len(self.search) + len(self.held_out)
+    def id(self) -> str:
+        return str(self.labels.question.id)
+
+    @property
+    def distinct(self) -> int:
+        return int((self.labels.is_labelled & self.labels.is_first).sum())
+
+    @property
+    def repeats(self) -> int:
+        return int(self.labels.is_labelled.sum()) - self.distinct
 
     @property
     def too_few(self) -> bool:
-        return min(len(self.search), len(self.held_out)) < FEWEST_IN_A_HALF
-
-
-def halves_of(examples: Iterable[Example], id: str) -> Halves:
-    """A row's text alone decides its half, so it stays held out when rows are added or reordered."""
-    labelled = [example for example in examples if id in example.truth]
-    by_digest: dict[bytes, Example] = {}
-    for example in labelled:
-        words = " ".join(state_text(example.state).casefold().split())
-        by_digest.setdefault(hashlib.sha256(words.encode(errors="surrogatepass")).digest(), example)
-    shuffled = sorted(by_digest)
-    return Halves(
-        id,
-        search=[by_digest[digest] for digest in shuffled if digest[-1] % 2 == 0],
-        held_out=[by_digest[digest] for digest in shuffled if digest[-1] % 2 == 1],
-        repeats=len(labelled) - len(by_digest),
-    )
+        return min(len(self.search), self.distinct - len(self.search)) < FEWEST_IN_A_HALF

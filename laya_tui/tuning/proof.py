@@ -1,116 +1,87 @@
 """Measure documents on a question's held-out rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from laya_tui.data.examples import Example
+from laya_tui.data.arrays import Ints
+from laya_tui.data.labels import Labels
 from laya_tui.document.document import Document
-from laya_tui.evaluation import metrics
-from laya_tui.evaluation.metrics import Errors, Flags, Floats, Ints
-from laya_tui.evaluation.report import decided
-from laya_tui.evaluation.scoring import Scored
-from laya_tui.tuning.evidence import Gain, follows_the_labels
-from laya_tui.tuning.fitting import truth_of
-from laya_tui.tuning.halves import Halves
-from laya_tui.tuning.promises import Answered
+from laya_tui.runs.calibration import calibration_error
+from laya_tui.runs.diff import SIGNIFICANCE, Diff, Gain, Marks
+from laya_tui.runs.score import Score
+from laya_tui.runs.statistics import macro_f1
 from laya_tui.tuning.result import Step
 from laya_tui.tuning.trials import Trials
 
-
-@dataclass(frozen=True)
-class Measured:
-    """What a document decides about some rows."""
-
-    scored: list[Scored]
-    probabilities: Floats
-
-    @classmethod
-    def of(cls, trials: Trials, document: Document, id: str, rows: Sequence[Example]) -> "Measured":
-        """It covers the rows as far as they have been answered."""
-        trial = trials.of(document, id)
-        scored = trial.known(rows)
-        if not scored:
-            return cls([], np.empty((0, len(trial.question.options))))
-        return cls(scored, decided(scored, trial.question, document)[1])
-
-    @property
-    def answers(self) -> Ints:
-        return np.asarray(self.probabilities.argmax(axis=1))
-
-    @property
-    def truth(self) -> Ints:
-        return truth_of(self.scored)
-
-    @property
-    def right(self) -> Flags:
-        return np.asarray(self.answers == self.truth)
-
-    @property
-    def answered(self) -> Answered:
-        cut = np.array([each.cut for each in self.scored], dtype=bool)
-        return Answered(self.probabilities.max(axis=1), self.right, cut)
+_SHUFFLES = 999
 
 
 class Proof:
-    """It asks the documents about the held-out rows, and keeps to the rows that there was time for."""
+    """It asks the documents about the rows, and keeps to those that there was time for."""
 
-    def __init__(self, trials: Trials, halves: Halves, documents: Sequence[Document]) -> None:
-        self._trials, self._id = trials, halves.id
-        asked = [trials.of(document, halves.id) for document in documents]
+    def __init__(self, trials: Trials, labels: Labels, rows: Ints, documents: Sequence[Document]) -> None:
+        self._trials, self._labels = trials, labels
+        runs = [trials.run(document, labels) for document in documents]
         with trials.clock.limit(1):
-            trials.ask(asked, halves.held_out)
-        if asked[-1].error:
-            raise asked[-1].error
-        done = min(len(trial.known(halves.held_out)) for trial in asked if not trial.error)
-        self.rows = halves.held_out[:done]
+            trials.ask(runs, rows)
+        if runs[-1].error:
+            raise runs[-1].error
+        self.rows = rows[np.all([run.asked[rows] for run in runs if not run.error], axis=0)]
 
-    def measured(self, document: Document) -> Measured:
-        return Measured.of(self._trials, document, self._id, self.rows)
+    def score(self, document: Document) -> Score:
+        return self._trials.score(document, self._labels, self.rows)
 
     def gain(self, before: Document, after: Document) -> Gain:
-        return Gain.between(self._right(before), self._right(after))
+        """A question that cannot be asked gets no row right."""
+        first, second = (Marks.of(self.score(document)) for document in (before, after))
+        return Diff(self._labels, first._replace(known=second.known), second).gain
 
     def has_signal(self, document: Document) -> bool:
-        measured = self.measured(document)
-        return follows_the_labels(measured.answers, measured.truth)
+        score = self.score(document).among(self._labels.is_first)
+        return follows_the_labels(score.answers.option[score.rows], score.truth)
 
-    def shows_gain(self, before: Document, after: Document, risk: float) -> bool:
-        return self.gain(before, after).is_proven(risk) and self.has_signal(after)
+    def shows_gain(self, before: Document, after: Document) -> bool:
+        return self.gain(before, after).is_better and self.has_signal(after)
 
     def steps(self, ladder: Sequence[tuple[str, Document]]) -> list[Step]:
         """Each document's gain over the one before. A step that there is no time for joins the next."""
         with self._trials.clock.limit(1):
             for _, document in ladder:
-                self._trials.ask([self._trials.of(document, self._id)], self.rows)
+                self._trials.ask([self._trials.run(document, self._labels)], self.rows)
         steps = [self._step(*ladder[0], None)]
         previous, names = ladder[0][1], []
         for name, document in ladder[1:]:
             names.append(name)
-            if len(self.measured(document).scored) == len(self.rows):
+            if not self.score(document).waiting:
                 steps.append(self._step(", ".join(names), document, self.gain(previous, document)))
                 previous, names = document, []
         return steps
 
     def _step(self, name: str, document: Document, gain: Gain | None) -> Step:
-        trial, measured = self._trials.of(document, self._id), self.measured(document)
-        if trial.error:
-            return Step(name, 0.0, gain, self._trials.cost(trial))
-        question, truth, answers = trial.question, measured.truth, measured.answers
+        score = self.score(document)
+        cost = self._trials.cost(score.answers.run)
+        if not score.count:
+            return Step(name, 0.0, gain, cost)
+        calibration = calibration_error(score.confidence, score.hits)
         return Step(
             name,
-            float(measured.right.mean()),
+            score.accuracy,
             gain,
-            self._trials.cost(trial),
-            metrics.calibration_error(measured.probabilities.max(axis=1), measured.right),
-            metrics.macro_f1(metrics.confusion(truth, answers, len(question.options))),
-            Errors.of(truth, answers) if question.type == "noul" else None,
-            metrics.mean_error(measured.probabilities, truth) if question.type == "score" else None,
+            cost,
+            calibration,
+            macro_f1(score.confusion),
+            score.errors,
+            score.mean_error,
         )
 
-    def _right(self, document: Document) -> Flags:
-        """A question that cannot be asked gets no row right."""
-        if self._trials.of(document, self._id).error:
-            return np.zeros(len(self.rows), dtype=bool)
-        return self.measured(document).right
+
+def follows_the_labels(answers: Ints, truth: Ints) -> bool:
+    """Whether the answers are right more often than the same answers given to other rows.
+
+    Leaning towards the commonest label raises accuracy even where the text says nothing about the label.
+    That is no better way to ask, and this permutation test tells the two apart.
+    """
+    right, draw = np.sum(answers == truth), np.random.default_rng(0)
+    as_good = sum(np.sum(draw.permutation(answers) == truth) >= right for _ in range(_SHUFFLES))
+    return bool((as_good + 1) / (_SHUFFLES + 1) <= SIGNIFICANCE / 2)

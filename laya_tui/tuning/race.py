@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from laya_tui.data.arrays import Floats
 from laya_tui.document.document import Document
-from laya_tui.evaluation.metrics import Floats
 from laya_tui.tuning.changes import Change
 from laya_tui.tuning.fitting import best_fit
 from laya_tui.tuning.halves import Halves
-from laya_tui.tuning.trials import Trials
+from laya_tui.tuning.trials import Trials, tokens_per_row
 
 FIRST_LAP = 20
 LAST_LAP = 320
@@ -112,16 +112,19 @@ def _laps(rows: int) -> Iterator[int]:
 
 def _standing(trials: Trials, candidate: Candidate, halves: Sequence[Halves], rows: int) -> Standing | None:
     """It is scored as it would be once fitted, since a bias may mend the very fault that sets it back."""
-    fits, tokens = [], 0.0
+    scores, right, tokens = [], 0, 0.0
     for each in halves:
-        trial = trials.of(candidate.document, each.id)
-        trials.ask([trial], each.search[:rows])
-        if trial.error:
+        run, lap = trials.run(candidate.document, each.labels), np.sort(each.search[:rows])
+        trials.ask([run], each.search[:rows])
+        score = trials.score(candidate.document, each.labels, lap)
+        if run.error or not score.count:
             return None
-        fits.append(best_fit(trial.known(each.search[:rows]), trial.question, candidate.document))
-        tokens += trial.tokens_per_row
-    right = np.concatenate([fit.right for fit in fits])
-    return Standing(candidate, np.concatenate([fit.scores for fit in fits]), float(right.mean()), tokens)
+        fit, by_row = best_fit(score), np.zeros(len(lap))  # a row that a server refused scores nothing
+        by_row[score.is_scored[lap]] = fit.scores
+        scores += by_row.tolist()
+        right += int(fit.right.sum())
+        tokens += tokens_per_row(run)
+    return Standing(candidate, np.array(scores), right / len(scores), tokens)
 
 
 def _cheapest_of_the_best(standings: Sequence[Standing]) -> Standing:

@@ -1,19 +1,19 @@
-"""What a run found, and its JSON form."""
+"""What tuning was asked for, and what it found."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.specification.settings import OwnTemperature
 from laya_tui.document.document import Document
-from laya_tui.evaluation.metrics import Errors
-from laya_tui.evaluation.report import Mistake
+from laya_tui.runs.diff import Gain
+from laya_tui.runs.figures import Mistake
+from laya_tui.runs.statistics import Errors
+from laya_tui.runs.thresholds import Promise
 from laya_tui.tuning.doubts import ConfusedPair
-from laya_tui.tuning.evidence import Gain
 from laya_tui.tuning.halves import Halves
-from laya_tui.tuning.promises import Promise
 from laya_tui.tuning.trials import Cost
 
 Verdict: TypeAlias = Literal[
@@ -29,6 +29,16 @@ _TUNED_KEYS = (
     "temperatures",
     "thresholds",
 )
+_KEYS_THAT_FOLLOW = ("fitted_on", "aliases")
+"""These change only along with one of the others."""
+
+
+@dataclass(frozen=True)
+class Goals:
+    """The promises that the user asks for. Such a promise is written even where nothing else changes."""
+
+    right: float | None = None
+    catch: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,10 @@ class Finding:
         return self.halves.id
 
     @property
+    def labelled(self) -> int:
+        return int(self.halves.labels.is_labelled.sum())
+
+    @property
     def improved(self) -> bool:
         return self.verdict == "improved"
 
@@ -104,6 +118,13 @@ class Tuned:
         promises = (finding.promise for finding in self.findings)
         return any(promise and promise.supported and not promise.written for promise in promises)
 
+    def unmade_promises(self, goals: Goals) -> list[str]:
+        """The ids of the questions that lack a promise which was asked for."""
+        wanted = (
+            each for each in self.findings if goals.right or (goals.catch and each.question.type == "noul")
+        )
+        return [each.id for each in wanted if not (each.promise and each.promise.written)]
+
     @property
     def undoing(self) -> "Tuned":
         """The same changes, the other way."""
@@ -117,69 +138,6 @@ class Tuned:
     def applied_to(self, document: Document) -> Document:
         if not self.fits(document):
             raise InputError("The questions or their settings have changed since this run. Tune again.")
-        return replace(document, **{key: getattr(self.document, key) for key in _TUNED_KEYS})
-
-
-def as_json(tuned: Tuned) -> dict[str, Any]:
-    return {
-        "version": 1,
-        "complete": tuned.complete,
-        "seconds": round(tuned.seconds, 2),
-        "models": tuned.models,
-        "changed": tuned.changed_keys,
-        "notes": tuned.notes,
-        "questions": {finding.id: _finding_json(finding) for finding in tuned.findings},
-    }
-
-
-def _finding_json(finding: Finding) -> dict[str, Any]:
-    question, steps = finding.question, finding.steps
-    return {
-        "type": question.type,
-        "improved": finding.improved,
-        "verdict": finding.verdict,
-        "before": steps[0].accuracy if steps else None,
-        "after": steps[-1].accuracy if steps else None,
-        "gain": _gain_json(finding.gain),
-        "search_rows": len(finding.halves.search),
-        "held_out_rows": finding.rows,
-        "repeats": finding.halves.repeats,
-        "more_labels": finding.more_labels,
-        "steps": [
-            {
-                "change": step.change,
-                "accuracy": step.accuracy,
-                "gain": _gain_json(step.gain),
-                **asdict(step.cost),
-                "calibration_error": step.calibration_error,
-                "macro_f1": step.macro_f1,
-                "mean_error": step.mean_error,
-                **asdict(step.errors or Errors(None, None)),
-            }
-            for step in steps
-        ],
-        "tried": finding.tried,
-        "rejected": finding.rejected or None,
-        "temperature": finding.temperature,
-        "promise": finding.promise and asdict(finding.promise),
-        "confused": [
-            {"options": [question.answer_label(index) for index in pair.options], "lines": pair.lines}
-            for pair in finding.confused
-        ],
-        "doubtful_labels": [
-            {
-                "line": mistake.example.line,
-                "label": question.answer_label(mistake.truth),
-                "answer": question.answer_label(mistake.answer),
-                "confidence": round(mistake.confidence, 4),
-            }
-            for mistake in finding.doubtful
-        ],
-        "notes": finding.notes,
-    }
-
-
-def _gain_json(gain: Gain | None) -> dict[str, Any] | None:
-    if gain is None:
-        return None
-    return {"size": gain.size, "interval": gain.interval, "fixed": gain.fixed, "broken": gain.broken}
+        return replace(
+            document, **{key: getattr(self.document, key) for key in (*_TUNED_KEYS, *_KEYS_THAT_FOLLOW)}
+        )

@@ -1,16 +1,16 @@
 """Go through the stages once, keeping at each the change that wins on the search rows."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from laya_runtime.errors import InputError
 from laya_runtime.specification.settings import Wording
 from laya_tui.document.document import Document
+from laya_tui.runs.run import Run
 from laya_tui.tuning.changes import STAGES, Change, Situation, Stage
 from laya_tui.tuning.halves import Halves
 from laya_tui.tuning.race import FIRST_LAP, Candidate, race
-from laya_tui.tuning.trials import Trial, Trials
+from laya_tui.tuning.trials import Trials, tokens_per_row
 
 _RESCUE_GROUP = 10
 _MOST_ROWS_TO_FIT = 2_000
@@ -35,7 +35,7 @@ class Search:
     checkpoints: Sequence[str] = ()
     wordings: Mapping[str, Sequence[tuple[str, Wording]]] = field(default_factory=dict)
     rows_afterwards: int = 0
-    """About how many answers the run needs after this search. It serves the estimate of the time left."""
+    """About how many answers the run needs after this search. It goes into the estimate of the time left."""
     tried: list[str] = field(default_factory=list)
 
     def run(self) -> None:
@@ -61,21 +61,21 @@ class Search:
         """A choice whose options do not fit at all starts from a tournament."""
         self._ask_best(FIRST_LAP)
         id = self.halves[0].id
-        trial = self.trials.of(self.best.document, id)
-        if trial.error and self.changes_question and trial.question.type == "choice":
+        run = self._runs_of(self.best.document)[0]
+        if run.error and self.changes_question and run.question.type == "choice":
             name = f"tournament: {_RESCUE_GROUP}"
             self.best = self.best.plus(
                 Change(name, lambda each: each.with_method(id, tournament=_RESCUE_GROUP))
             )
             self._ask_best(FIRST_LAP)
-        errors = [self.trials.of(self.best.document, each.id).error for each in self.halves]
+        errors = [run.error for run in self._runs_of(self.best.document)]
         if self.changes_question and errors[0]:
             raise errors[0]
         return not any(errors)
 
     def _ask_best(self, rows: int) -> None:
         for each in self.halves:
-            self.trials.ask([self.trials.of(self.best.document, each.id)], each.search[:rows])
+            self.trials.ask([self.trials.run(self.best.document, each.labels)], each.search[:rows])
 
     def _race(self, challengers: Sequence[Candidate], later: Sequence[Stage]) -> None:
         clock, to_come = self.trials.clock, sum(len(self._offers(stage)) for stage in later)
@@ -93,10 +93,10 @@ class Search:
             offers.append(stage.for_question)
         if self.changes_file and stage.for_file:
             offers.append(stage.for_file)
-        seen, changes = [self._asked_by(self.best.document)], []
+        seen, changes = [self._runs_of(self.best.document)], []
         for change in (each for now in self._situations() for offer in offers for each in offer(now)):
             try:
-                asked = self._asked_by(change.apply(self.best.document))
+                asked = self._runs_of(change.apply(self.best.document))
             except InputError:
                 continue
             if asked not in seen:
@@ -104,30 +104,29 @@ class Search:
                 changes.append(change)
         return changes
 
-    def _asked_by(self, document: Document) -> list[Trial]:
-        return [self.trials.of(document, each.id) for each in self.halves]
+    def _runs_of(self, document: Document) -> list[Run]:
+        return [self.trials.run(document, each.labels) for each in self.halves]
 
     def _situations(self) -> Iterator[Situation]:
         document = self.best.document
         for each in self.halves:
-            trial = self.trials.of(document, each.id)
-            answers = trial.known(each.search)
-            ((model, _),) = Counter(answer.model for answer in answers).most_common(1)
+            score = self.trials.score(document, each.labels, each.search)
+            ((model, _),) = score.answers.run.tokens.most_common(1)
             backend, wordings = self.trials.models.backend(model), self.wordings.get(each.id, ())
-            yield Situation(document, trial.question, answers, backend, wordings, self.checkpoints)
+            yield Situation(document, score, backend, wordings, self.checkpoints)
 
     def _tokens_to_race(self, candidates: int) -> float:
         tokens = 0.0
-        for each, trial in zip(self.halves, self._asked_by(self.best.document), strict=True):
-            tokens += trial.tokens_per_row * min(_EXPECTED_ROWS, len(each.search))
+        for each, run in zip(self.halves, self._runs_of(self.best.document), strict=True):
+            tokens += tokens_per_row(run) * min(_EXPECTED_ROWS, len(each.search))
         return candidates * _EXPECTED_COST * tokens
 
     def _tokens_after_the_races(self) -> float:
         """The winner answers the rest of the search rows, and each of its steps the held-out rows."""
         tokens = 0.0
-        for each, trial in zip(self.halves, self._asked_by(self.best.document), strict=True):
+        for each, run in zip(self.halves, self._runs_of(self.best.document), strict=True):
             rows = len(each.held_out) * (1 + len(self.best.changes)) + self.rows_afterwards / len(self.halves)
             if self.changes_question:
-                rows += min(len(each.search), _MOST_ROWS_TO_FIT) - len(trial.answers)
-            tokens += rows * trial.tokens_per_row
+                rows += min(len(each.search), _MOST_ROWS_TO_FIT) - int(run.asked.sum())
+            tokens += rows * tokens_per_row(run)
         return tokens

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import Question
 from laya_runtime.questions import parse_question
 from laya_runtime.specification.settings import WORDING_FIELDS, Wording
 from laya_tui.document.document import Document
@@ -25,22 +26,35 @@ def reworded(document: Document, id: str, wording: Wording) -> dict[str, Any]:
     before, after = parse_question(id, raw), parse_question(id, new)
     if len(after.options) != len(before.options):
         raise InputError(f"It has {len(after.options)} levels, and the question has {len(before.options)}.")
-    as_read = document.expected_option
-    for number, case in enumerate(document.cases, 1):
-        if id in case.expect and as_read(before, case.expect[id]) != as_read(after, case.expect[id]):
-            raise InputError(f"Case {number} expects {case.expect[id]!r}, which it words differently.")
+    if moved := [
+        name for at, name in enumerate(after.names) if name in before.names and name != before.names[at]
+    ]:
+        raise InputError(f"It moves the level {moved[0]!r}, so the labels would no longer fit.")
     return new
 
 
 def with_wording(document: Document, id: str, wording: Wording) -> Document:
     """The words that it replaces are kept under `wordings`, so nothing that the user wrote is lost."""
     old, new = document.raw_questions[id], reworded(document, id, wording)
+    changed = _with_former_levels(
+        document.with_question(id, new), parse_question(id, old), parse_question(id, new)
+    )
     replaced = {name: old.get(name) for name in WORDING_FIELDS if old.get(name) != new.get(name)}
     only_adds = not any(replaced.values())
     listed = document.wordings.get(id, ())
     if only_adds or replaced in listed:
-        return document.with_question(id, new)
-    return replace(document.with_question(id, new), wordings={**document.wordings, id: (*listed, replaced)})
+        return changed
+    return replace(changed, wordings={**document.wordings, id: (*listed, replaced)})
+
+
+def _with_former_levels(document: Document, before: Question, after: Question) -> Document:
+    """A level that is reworded keeps its old text as an alias, so that its labels still find it."""
+    renamed = {old: new for old, new in zip(before.names, after.names, strict=True) if old != new}
+    aliases = {
+        alias: renamed.get(name, name) for alias, name in document.aliases.get(str(after.id), {}).items()
+    }
+    kept = {alias: name for alias, name in (aliases | renamed).items() if alias not in after.names}
+    return document.with_aliases(str(after.id), kept) if renamed else document
 
 
 def check_listed(document: Document) -> None:

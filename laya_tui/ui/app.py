@@ -143,7 +143,7 @@ class WorkbenchApp(TypeaheadApp):
             self._main.data.choose(then=self.action_tune)
             return
         what = (
-            f"The labelled rows of {self.workspace.table.table.dataset.path.name}, once for each way to ask,"
+            f"The labelled rows of {self.workspace.table.sheet.dataset.path.name}, once for each way to ask,"
         )
         self.workspace.servers.confirm_rows(self.workspace.servers.pinned, what, self._start_tuning)
 

@@ -72,7 +72,7 @@ class FileActions:
     def _open_preset(self, name: str) -> None:
         """The open table stays, to be asked the preset's questions."""
         table = self._workspace.table
-        self._switch(lambda: OpenFile(replace(read_preset(name), data=table.table.source if table else None)))
+        self._switch(lambda: OpenFile(replace(read_preset(name), data=table.sheet.source if table else None)))
 
     def _open(self, path: Path, encoding: str | None = None) -> None:
         _require_file(path)

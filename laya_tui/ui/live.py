@@ -21,10 +21,10 @@ from laya_runtime.specification.syntax import TextError
 from laya_tui.answering.models import Models
 from laya_tui.answering.outcome import Asker, DocumentOutcome, InTurn, answer_document, route_document
 from laya_tui.answering.worker import Slot, Worker
+from laya_tui.checks.cases import Check, CheckKey, check_cases
 from laya_tui.checks.findings import Finding, by_severity
 from laya_tui.checks.flips import flip_findings
 from laya_tui.document.document import Document
-from laya_tui.evaluation.cases import Check, CheckKey, check_cases
 from laya_tui.storage import history
 
 if TYPE_CHECKING:  # only the worker runs these, and importing them here would delay the first paint
@@ -71,6 +71,8 @@ class LiveAnswers:
         self.latencies: deque[float] = deque(maxlen=200)
         self.stale = False
         """Whether the bars are out of date, and so drawn dim."""
+        self.is_blind = False
+        """While this is set, nothing is asked, and no answer is kept for a pane to show."""
         self._app, self._models, self._complain, self._focused = app, models, complain, focused
         self._wanted: Document | None = None
         self._recorded: Document | None = None
@@ -127,6 +129,9 @@ class LiveAnswers:
     def request(self, document: Document, *, now: bool = False, is_row: bool = False) -> None:
         """A data row is kept out of the history, and its bars are not set against another row's."""
         self._is_row = is_row
+        if self.is_blind:
+            self._withhold()
+            return
         if self._late_timer and not self._pending:
             self._late_timer.reset()
         self._wanted, self.arrived = document, {}
@@ -139,6 +144,13 @@ class LiveAnswers:
         self.worker.submit(Slot.LIVE, partial(self._work_answer, document, recent_ms), delay)
         if self._late_timer is None:
             self._late_timer = self._app.set_interval(_LATE_SECONDS, self._running_late)
+
+    def _withhold(self) -> None:
+        self.worker.cancel(Slot.LIVE, Slot.VIEW, Slot.LINT, Slot.CASES, Slot.STABILITY, Slot.HISTORY)
+        self._wanted = self.outcome = self.previous = None
+        self.arrived, self.stability, self.error = {}, {}, ""
+        self._pending = self.stale = False
+        self.changed.publish(None)
 
     def use(self, models: Models, document: Document, *, is_row: bool) -> None:
         """Nothing that the earlier models were asked goes on, and nothing that they answered stays."""

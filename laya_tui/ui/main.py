@@ -13,9 +13,9 @@ from laya_runtime.errors import InputError
 from laya_runtime.specification.syntax import looks_like_json
 from laya_tui.checks.wording import named_fields
 from laya_tui.document import export
+from laya_tui.document.cases import case_of, with_case
 from laya_tui.document.state import Kind, as_kind
 from laya_tui.document.writing import dump_yaml
-from laya_tui.evaluation.cases import case_from, with_case
 from laya_tui.terminal.text import dump_json
 from laya_tui.ui import help_text, keeping
 from laya_tui.ui.dialogs import Prompt
@@ -184,7 +184,12 @@ class MainScreen(Screen[None]):
                 InputError("A case is pinned with its answers, and there are none yet for this state.")
             )
             return
-        workspace.edit(with_case(workspace.document, case_from(outcome)), undoable=True)
+        case = case_of(
+            outcome.document,
+            outcome.document.state,
+            ((each.question, each.winner) for each in outcome.answers),
+        )
+        workspace.edit(with_case(workspace.document, case), undoable=True)
         workspace.tell("Pinned with these answers. To correct one, open Cases: ctrl+j, then c.")
 
     def _convert(self, kind: Kind) -> None:

@@ -1,19 +1,14 @@
 """The user's servers: which of them are asked, and the dialogs in which the user agrees to that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from laya_runtime.backends.http.endpoint import Endpoint
 from laya_runtime.backends.http.remote import Remote
 from laya_runtime.errors import InputError
 from laya_tui.storage import endpoints
 from laya_tui.ui.dialogs import Choice
-
-if TYPE_CHECKING:
-    from laya_tui.ui.workspace import Workspace
+from laya_tui.ui.live_document import LiveDocument
 
 Then = Callable[[], object]
 
@@ -21,7 +16,7 @@ Then = Callable[[], object]
 class Servers:
     """A pin is not stored, so that opening a file sends nothing unless the command names a server."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: LiveDocument) -> None:
         self._workspace = workspace
         self._consent = workspace.models.consent
         self._known: dict[Endpoint, Remote] | None = None
@@ -100,7 +95,7 @@ class Servers:
             then()
             return
         what = f"The state, questions and cases of {self._workspace.open_file.name}"
-        if self._workspace.table:
+        if self._workspace.document.data:
             what += ", and each row that you move to in the table,"
         self._confirm_sending(waiting[0], what, partial(self.confirm_open_text, then))
 

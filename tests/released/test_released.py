@@ -11,9 +11,18 @@ from tests.released import surface
 
 RECORDS = {path.stem: json.loads(path.read_text()) for path in Path(__file__).parent.glob("*.json")}
 FASTER_BY_DEFAULT = {"cache_prompts"}  # its default changes no result
+CHANGED_KEYS = {"suggested_threshold"}  # each has its upgrade step in the changelog
 UPGRADE_STEPS = {
     "laya_snake --model": "laya_snake --shield cycle --prompt compact --model"
 }  # of CHANGELOG.md
+
+
+def without_announced_changes(value):
+    if isinstance(value, dict):
+        return {
+            key: without_announced_changes(each) for key, each in value.items() if key not in CHANGED_KEYS
+        }
+    return list(map(without_announced_changes, value)) if isinstance(value, list) else value
 
 
 def recorded(part):
@@ -68,4 +77,6 @@ def test_commands_keep_their_flags(command, released):
 def test_commands_keep_their_results_and_exit_codes(call, released, tmp_path):
     for before, after in UPGRADE_STEPS.items():
         call = call.replace(before, after)
-    assert_alike(surface.outcome(call, tmp_path), released, within=2e-3, new_keys=True)
+    assert_alike(
+        surface.outcome(call, tmp_path), without_announced_changes(released), within=2e-3, new_keys=True
+    )

@@ -68,7 +68,7 @@ def test_an_evaluation_accounts_for_rows_without_probabilities(cli, server):
     answer_when(server, "order 3", {"type": "refusal"})
     report = json.loads(cli("eval data.csv --json").out)["questions"]["intent"]
     assert (report["rows"], report["unscored_lines"]) == (29, [11])
-    assert "1 row that the server refused" in cli("eval data.csv").out
+    assert "line 11: No answer: the server refused" in cli("eval data.csv").out
 
 
 @pytest.mark.parametrize("command", ["eval", "tune"])

@@ -25,7 +25,7 @@ FILES = {
     "file.yaml": {
         "state": "Hello",
         "questions": QUESTIONS,
-        "cases": [{"state": "secret-case", "expect": {}}],
+        "cases": [{"state": "secret-case", "expect": {"intent": "refund"}}],
     },
     "bare.json": {"intent": {"type": "noul", "instructions": "secret-questions?"}},
     "state.json": {"text": "secret-json"},
@@ -216,5 +216,5 @@ def test_a_command_agrees_only_to_what_it_names(far_server, monkeypatch):
     left.document = left.document.with_state("secret-draft")
     left.keep_draft(closed=True)
     assert not is_agreed("linked.csv")
-    monkeypatch.setattr("laya_tui.storage.reopening.last_file", lambda _: Path("file.yaml"))
+    monkeypatch.setattr("laya_tui.table.reopening.last_file", lambda _: Path("file.yaml"))
     assert not is_agreed("rows.csv")

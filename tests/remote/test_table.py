@@ -9,7 +9,7 @@ from laya_runtime.specification.data import Source
 from tests.remote.mock_server import answer_when
 from tests.remote.screens import agree, asking, host
 from tests.remote.test_commands import write_rows
-from tests.table.helpers import filled, listed_lines
+from tests.ui.table.helpers import filled, listed_lines
 
 ROWS = 30
 
@@ -85,7 +85,7 @@ async def test_a_failed_table_gives_the_reason_and_resumes(server):
     server.always = fail_late
     async with table_on(server) as ui:
         await ui.sees("answered 402: out of credit", "p tries again")
-        done = int(ui.workspace.table.results.is_answered.sum())
+        done = int(ui.workspace.table.results.answers.is_measured.sum())
         server.always, server.seen = None, []
         await ui.press("p")
         await filled(ui)
@@ -96,14 +96,16 @@ async def test_the_report_lists_the_rows_that_the_server_refused(server):
     answer_when(server, "order 3", {"type": "refusal"})
     async with table_on(server) as ui:
         await ui.press("e")
-        await ui.sees("1 row that the server refused")
+        await ui.sees("line 11: No answer: the server refused")
+        await ui.press("escape")
+        await ui.sees("100% right · 1 left out")
 
 
 async def test_a_table_stops_if_the_server_never_gives_probabilities(server):
     write_rows(50)
     answer_when(server, "", {"type": "choice", "choice": "refund"})
     async with table_on(server) as ui:
-        await ui.sees("The table needs probabilities")
+        await ui.sees("cannot be measured without probabilities")
         assert len(rows_sent(server)) < 150
 
 

@@ -7,30 +7,27 @@ import numpy as np
 import pytest
 
 from benchmarks import tuning as benchmark
-from benchmarks.simulated import SimulatedBackend, SimulatedModels, World
+from benchmarks.simulated import SimulatedBackend, SimulatedModels, World, selection_of
 from laya_runtime.errors import InputError
 from laya_runtime.methods.method import PLAIN
 from laya_runtime.specification.settings import Case
 from laya_tui.tuning.clock import Clock
-from laya_tui.tuning.halves import halves_of
-from laya_tui.tuning.settling import Goals
+from laya_tui.tuning.halves import Halves
+from laya_tui.tuning.result import Goals
 from laya_tui.tuning.tuner import Alternatives, tune
 
 NO_GOALS, NO_ALTERNATIVES = Goals(), Alternatives()
 
 
-def run(
-    world, document=None, rows=300, goals=NO_GOALS, alternatives=NO_ALTERNATIVES, clock=None, examples=None
-):
+def run(world, document=None, rows=300, goals=NO_GOALS, alternatives=NO_ALTERNATIVES, clock=None, asked=None):
     document = document or world.document()
-    examples = examples or world.examples(document, rows)
-    tuned = tune(SimulatedModels(world), document, examples, goals, alternatives, clock or Clock())
+    selection = selection_of(world.rows(rows) if isinstance(rows, int) else rows, document.questions[:asked])
+    tuned = tune(SimulatedModels(world), document, selection, goals, alternatives, clock or Clock())
     return tuned, tuned.findings[0]
 
 
 def accuracy(world, document):
-    truth, probabilities = world.fresh(document, 1000)
-    return np.mean(probabilities.argmax(axis=1) == truth)
+    return world.fresh(document, 1000).accuracy
 
 
 @pytest.mark.parametrize(("type", "options"), [("choice", 4), ("noul", 2), ("score", 5)])
@@ -52,7 +49,7 @@ def test_of_equals_the_cheapest_is_chosen():
 def test_nothing_changes_without_a_gain():
     tuned, finding = run(World(3, signal=4))
     assert (finding.improved, tuned.document, tuned.changed_keys) == (False, tuned.start, [])
-    assert finding.more_labels > 100
+    assert finding.more_labels is None  # a gain this small would take over ten times the labels
     assert finding.promise.supported
     assert not finding.promise.written
 
@@ -72,12 +69,10 @@ def test_a_label_that_hardly_occurs_is_said_to_be_the_trouble():
 
 def test_an_option_without_rows_is_named_when_the_bias_lowers_it():
     world = World(23, lean=4)
-    examples = world.examples(world.document(), 400)
-    rows = [row for row in examples.rows if row.truth["q"] != 0]
-    tuned, finding = run(world, examples=replace(examples, rows=rows))
+    tuned, finding = run(world, rows=[row for row in world.rows(400) if row["label"] != "option_0"])
     assert tuned.document.methods["q"].bias["option_0"] < 0
     assert finding.notes[0].startswith("No row is labelled option_0, so")
-    assert not run(world, examples=examples)[1].notes
+    assert not run(world, rows=400)[1].notes
 
 
 def test_progress_never_goes_back_and_the_time_left_is_about_right(monkeypatch):
@@ -97,13 +92,11 @@ def test_unrelated_labels_claim_no_gain():
 
 def test_the_held_out_labels_do_not_steer_the_search():
     world = World(5, lean=2, signal_with={"option 1": 4})
-    examples = world.examples(world.document(), 200)
-    held_out = {row.line for row in halves_of(examples.rows, "q").held_out}
-    spoilt = [
-        replace(row, truth={"q": row.line % 4}) if row.line in held_out else row for row in examples.rows
-    ]
-    _, honest = run(world, examples=examples)
-    _, misled = run(world, examples=replace(examples, rows=spoilt))
+    rows = world.rows(200)
+    held_out = Halves.of(selection_of(rows, world.document().questions).labels["q"]).held_out
+    spoilt = [row | {"label": f"option_{at % 4}"} if at in held_out else row for at, row in enumerate(rows)]
+    _, honest = run(world, rows=rows)
+    _, misled = run(world, rows=spoilt)
     assert not misled.improved
     assert misled.rejected == ", ".join(step.change for step in honest.steps[1:]) != ""
 
@@ -172,7 +165,7 @@ def test_another_checkpoint_is_chosen_only_where_every_question_can_judge_it():
     both, _ = run(world, two, alternatives=alternatives)
     assert both.document.model == "made/better"
     assert [finding.steps[1].change for finding in both.findings] == ["model: made/better"] * 2
-    one, _ = run(world, two, alternatives=alternatives, examples=world.examples(world.document(), 300))
+    one, _ = run(world, two, alternatives=alternatives, asked=1)
     assert one.document.model == "made/up"
     assert "left alone" in one.notes[0]
 
@@ -186,10 +179,9 @@ def test_a_checkpoint_that_harms_one_question_is_refused():
 def test_each_checkpoint_gets_its_own_temperature():
     world = World(14, lean=3, signal_with={"english": 4, "multilingual": 1})
     document = world.document(model=None)
-    examples = world.examples(document, 400)
     endings = (" and the card was charged twice for this order", " и карта была списана дважды")
-    rows = [replace(row, state=row.state + endings[row.line % 2]) for row in examples.rows]
-    temperatures = run(world, document, examples=replace(examples, rows=rows))[0].document.temperatures["q"]
+    rows = [row | {"text": row["text"] + endings[at % 2]} for at, row in enumerate(world.rows(400))]
+    temperatures = run(world, document, rows)[0].document.temperatures["q"]
     assert temperatures["english"] < temperatures["multilingual"] / 2
 
 
@@ -215,9 +207,8 @@ def test_catching_moves_the_answer_itself():
 
 def test_labels_from_the_queue_promise_nothing():
     world = World(17, signal=5)
-    examples = world.examples(world.document(), 300)
-    queued = [replace(row, origins={"q": "queue"}) for row in examples.rows]
-    _, finding = run(world, examples=replace(examples, rows=queued, unlabelled=500))
+    queued = [row | {"q.from": "queue"} for row in world.rows(300)]
+    _, finding = run(world, rows=[*queued, {"text": "no label yet"}])
     assert not finding.promise.supported
     assert "not drawn at random" in finding.notes[0]
 

@@ -9,7 +9,7 @@ from textual.widgets import OptionList
 
 from laya_tui.storage import sample
 from laya_tui.ui.views.catalogue import VIEWS
-from tests.table.helpers import table
+from tests.ui.table.helpers import table
 from tests.workbench.driver import document, workbench
 
 SIZES = [(80, 24), (160, 45)]

@@ -8,9 +8,8 @@ from functools import cached_property
 
 from laya_runtime.answer import Result, result
 from laya_runtime.asking import ask
-from laya_runtime.backends.backend import Budgets, Handling, Reply, Request
+from laya_runtime.backends.backend import SERVER, Budgets, Handling, Reply, Request
 from laya_runtime.backends.http.checkpoints import checkpoint_name
-from laya_runtime.backends.http.remote import SERVER
 from laya_runtime.backends.http.server import Server
 from laya_runtime.checkpoints import hub
 from laya_runtime.kinds import Question

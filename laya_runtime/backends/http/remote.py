@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from laya_runtime.backends.http.backend import HttpBackend
     from laya_runtime.backends.http.server import Server
 
-SERVER = "server"
-"""The `engine` of every backend that asks a server."""
 _DEFAULT_MODELS = {"api.typesafe.ai": "jev-latest"}
 
 

@@ -11,7 +11,7 @@ from textual.widgets import Input, Label, Select, Static
 from laya_runtime.checkpoints.catalog import PUBLISHED, STARTER
 from laya_runtime.errors import InputError
 from laya_tui.document.document import Document
-from laya_tui.storage.setups import Setup
+from laya_tui.runs.setup import Setup
 from laya_tui.terminal.text import printable
 from laya_tui.ui.dialogs import Dialog
 from laya_tui.ui.fields import Field
@@ -80,7 +80,7 @@ class CompareDialog(Dialog[Setup]):
         wording, model = (self.query_one(f"#{name}", Input).value.strip() for name in ("wording", "model"))
         if wording != self._wordings[id]:
             document = document.with_question(id, {**document.raw_questions[id], "instructions": wording})
-        trial = Setup.of(replace(document, model=model or document.model), id)
+        trial = Setup.named(replace(document, model=model or document.model), id)
         if trial is None:
             raise InputError("The instructions are empty.")
         if trial == self._present:

@@ -8,7 +8,7 @@ from textual.containers import Horizontal, VerticalGroup
 from textual.content import Content
 from textual.widgets import Static
 
-from laya_tui.render.report_text import counted, model_name
+from laya_tui.render.words import counted, model_name
 from laya_tui.terminal.text import bar, printable
 from laya_tui.ui.table.live_table import LiveTable
 
@@ -41,11 +41,11 @@ class Heading(VerticalGroup):
         yield Static(id="tabs")
 
     def show_run(self, live: LiveTable, *, is_busy: bool) -> None:
-        results, names, progress = live.results, [live.table.dataset.path.name], Content()
+        results, names, progress = live.results, [live.sheet.dataset.path.name], Content()
         if results:
             names += [results.run.setup.id, *map(model_name, results.run.models)]
             total = int(results.labels.is_labelled.sum())
-            done, progress = total - results.unscored, Content(counted(total, "label"))
+            done, progress = total - results.waiting, Content(counted(total, "label"))
             if is_busy:
                 meter = bar(done / max(total, 1), 10)
                 progress = Content.assemble((meter, "$accent on $panel"), f" {done:,}/{total:,}")

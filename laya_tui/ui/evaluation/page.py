@@ -8,8 +8,9 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from laya_tui.document.document import Document
-from laya_tui.evaluation.metrics import Cutoff, cutoff_for
-from laya_tui.evaluation.report import Report
+from laya_tui.reports.blocks import Block
+from laya_tui.reports.terminal import drawn
+from laya_tui.runs.figures import Figures
 from laya_tui.table.results import Results
 from laya_tui.terminal.palette import Palette
 from laya_tui.ui.table.live_table import LiveTable
@@ -41,12 +42,11 @@ class Context:
     live: LiveTable
     document: Document
     results: Results
-    report: Report | None
+    figures: Figures | None
     is_adoptable: bool
-    """Whether the report is whole, and was made from the very request that the document holds now."""
-    target: float
-    cursor: float | None
-    """The threshold that the plot's cursor was moved to. Until then it follows the target."""
+    """Whether the figures are whole, and come from the very request that the document holds now."""
+    target: float | None
+    """The accuracy that a threshold is to promise. None until the user sets one."""
     highlighted: int
     """The index among the page's items."""
     width: int
@@ -57,12 +57,5 @@ class Context:
     def id(self) -> str:
         return self.results.run.setup.id
 
-    @property
-    def cutoff(self) -> Cutoff | None:
-        """The one under the cursor."""
-        if self.report is None or not self.report.curve:
-            return None
-        if self.cursor is None:
-            return cutoff_for(self.report.curve, self.target)
-        cursor = self.cursor
-        return min(self.report.curve, key=lambda cutoff: abs(cutoff.threshold - cursor))
+    def drawn(self, *blocks: Block, width: int | None = None) -> RenderableType:
+        return drawn(blocks, width or self.width, self.palette)

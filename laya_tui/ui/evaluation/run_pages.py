@@ -9,24 +9,23 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from laya_tui.evaluation.metrics import paired_test
-from laya_tui.render import report_text as words
-from laya_tui.storage.runs import Filter, PastRun
-from laya_tui.storage.setups import Setup
-from laya_tui.table.comparison import Comparison
+from laya_tui.render.words import counted, model_name, short
+from laya_tui.reports.blocks import Fact, Facts, Meter, Meters, Span
+from laya_tui.reports.question import gain_words
+from laya_tui.runs.run import Answers
+from laya_tui.runs.setup import Setup
+from laya_tui.table.memory import Filter, PastRun
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import printable
 from laya_tui.ui.evaluation.page import Context, Item, Offer, Page
-from laya_tui.ui.table.summary import short
 
-_SIGNIFICANT = 0.05
 _SHOWN_DIFFERENCES = 30
 _SHOWN_WORDS = 200
 _WORD = re.compile(r"\s*\w+|\s*\S")
 
 
 def comparison(context: Context) -> Page:
-    pair, palette = context.results.comparison, context.palette
+    pair, palette = context.results.pair, context.palette
     if pair is None:
         advice = (
             "Press c to try another wording, question or checkpoint on the same rows.\n\n"
@@ -36,42 +35,34 @@ def comparison(context: Context) -> Page:
     names = ("Now", "Trial") if context.results.other_is_trial else ("Before", "Now")
     below = Group(
         Text("What differs", "bold"),
-        _differences(pair.before.setup, pair.after.setup, names, palette),
+        _differences(pair[0].run.setup, pair[1].run.setup, names, palette),
     )
     items = []
     for kind, style in (("broken", palette.bad), ("fixed", palette.good), ("changed", palette.warning)):
         if count := int(context.results.of_kind(kind).sum()):
-            line = Text.assemble("Open the ", (words.counted(count, f"{kind} row"), style))
+            line = Text.assemble("Open the ", (counted(count, f"{kind} row"), style))
             items.append(Item(line, partial(context.live.open_rows, Filter(kind))))
-    other = pair.after if context.results.other_is_trial else pair.before
+    other = pair[1].run if context.results.other_is_trial else pair[0].run
     return Page(_scores(context, pair, names), items, below, _offer_of(other.setup, context))
 
 
-def _scores(context: Context, pair: Comparison, names: tuple[str, str]) -> RenderableType | None:
-    rows, palette = pair.compared & context.results.labels.is_labelled, context.palette
-    if not rows.any():
+def _scores(context: Context, pair: tuple[Answers, Answers], names: tuple[str, str]) -> RenderableType | None:
+    diff = context.results.diff
+    if diff is None or not diff.gain.rows:
         return None
-    test = paired_test(pair.right_before[rows], pair.right_after[rows])
     later = "The trial" if context.results.other_is_trial else "The present setup"
-    verdict = Text("No clear difference: chance could account for it.", f"bold {palette.warning}")
-    if test.p_value < _SIGNIFICANT and test.only_second > test.only_first:
-        verdict = Text(f"{later} is better.", f"bold {palette.good}")
-    elif test.p_value < _SIGNIFICANT:
-        verdict = Text(f"{later} is worse.", f"bold {palette.bad}")
-    sides = zip(names, (pair.before, pair.after), (test.first_accuracy, test.second_accuracy), strict=True)
-    same_model = pair.before.models == pair.after.models  # the heading names it
+    verdict = Span("No clear difference: chance could account for it.", "warning", bold=True)
+    if diff.gain.is_better:
+        verdict = Span(f"{later} is better.", "good", bold=True)
+    elif diff.gain.is_worse:
+        verdict = Span(f"{later} is worse.", "bad", bold=True)
+    same_model = pair[0].run.models == pair[1].run.models  # the heading names it
     meters = [
-        words.meter(
-            name, accuracy, context.width, palette, lead=True, note="" if same_model else _models(run.models)
-        )
-        for name, run, accuracy in sides
+        Meter(name, accuracy, "" if same_model else _models(answers.run.models))
+        for name, answers, accuracy in zip(names, pair, diff.accuracies, strict=True)
     ]
-    facts = [
-        ("Same rows", Text(f"{test.rows:,}: {test.only_second:,} fixed, {test.only_first:,} broken")),
-        ("Paired test", Text(f"p = {test.p_value:.2g} (McNemar, exact)")),
-        ("", verdict),
-    ]
-    return Group(*meters, words.facts(facts, palette))
+    facts = [Fact("Same rows", f"{diff.gain.rows:,}: {gain_words(diff.gain)}"), Fact("", verdict)]
+    return Group(context.drawn(Meters(meters)), context.drawn(Facts(facts)))
 
 
 def runs(context: Context) -> Page:
@@ -137,4 +128,4 @@ def _with_changed_words_marked(before: str, after: str, palette: Palette) -> tup
 
 
 def _models(names: tuple[str, ...]) -> str:
-    return ", ".join(map(words.model_name, names))
+    return ", ".join(map(model_name, names))

@@ -12,8 +12,7 @@ from textual.containers import VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
-from laya_tui.evaluation.report import TARGET_ACCURACY
-from laya_tui.storage.setups import Setup
+from laya_tui.runs.setup import Setup
 from laya_tui.terminal.text import printable
 from laya_tui.ui.dialogs import Choice
 from laya_tui.ui.evaluation import report_pages, run_pages
@@ -35,7 +34,6 @@ _REPORT_PAGES = {
 }
 _RUN_PAGES = {"compare": run_pages.comparison, "runs": run_pages.runs}
 PAGES = [*_REPORT_PAGES, *_RUN_PAGES]
-_CURSOR_STEPS = 40
 
 
 class EvaluationScreen(Screen[None]):
@@ -64,8 +62,6 @@ class EvaluationScreen(Screen[None]):
         Binding("a", "adopt", "Adopt", tooltip="Put the page's temperature, threshold or run in the file"),
         Binding("+,=", "target(1)", "Target", key_display="+ -", tooltip="Raise the threshold's target"),
         Binding("-", "target(-1)", "Lower the threshold's target", show=False),
-        Binding("up", "cursor(-1)", "Cursor", key_display="↑↓", tooltip="Raise the threshold", priority=True),
-        Binding("down", "cursor(1)", "Lower the threshold", show=False, priority=True),
         Binding("c", "compare", "Compare", tooltip="Compare with another wording or checkpoint"),
         Binding("r,ctrl+r", "resume", "Resume", key_display="r", tooltip="Go on with a stopped run"),
         Binding("o", "choose", "Data", tooltip="Choose other data, columns or another question"),
@@ -79,8 +75,7 @@ class EvaluationScreen(Screen[None]):
         super().__init__()
         self._workspace, self._live, self._data, self._page = workspace, live, data, page
         self._reporting = LiveReport(workspace, live, self._follow)
-        self._target = TARGET_ACCURACY
-        self._cursor: float | None = None
+        self._target: float | None = None
         self._list = OptionList(id="items", compact=True)
         self._shown = Page(None)
         self._enabled_keys: list[bool] = []
@@ -113,7 +108,6 @@ class EvaluationScreen(Screen[None]):
             "open": lambda: self._shown.items,
             "adopt": lambda: self._shown.offer,
             "target": lambda: page == "threshold",
-            "cursor": lambda: page == "threshold",
             "compare": lambda: self._live.is_current,
             "resume": lambda: self._live.paused or (results and results.error),
         }
@@ -146,7 +140,7 @@ class EvaluationScreen(Screen[None]):
         }
         choices |= {f"The question {id}": partial(self._select, id) for id in self._workspace.document.ids}
         calls = list(choices.values())
-        Choice("Evaluate", self._live.table.description, list(choices)).ask(self.app, lambda at: calls[at]())
+        Choice("Evaluate", self._live.sheet.description, list(choices)).ask(self.app, lambda at: calls[at]())
 
     def _select(self, id: str) -> None:
         self._workspace.selected = id
@@ -165,14 +159,9 @@ class EvaluationScreen(Screen[None]):
         self._live.follow()
 
     def action_target(self, step: int) -> None:
-        self._target, self._cursor = min(max(round(self._target + step / 100, 2), 0.01), 1.0), None
-        self._draw()
-
-    def action_cursor(self, step: int) -> None:
-        if (context := self._page_context()) and context.report and (curve := context.report.curve):
-            stride = max(len(curve) // _CURSOR_STEPS, 1)
-            at = curve.index(context.cutoff) + step * stride if context.cutoff else 0
-            self._cursor = curve[min(max(at, 0), len(curve) - 1)].threshold
+        if (context := self._page_context()) and context.figures:
+            target = report_pages.promise_of(context, context.figures).target
+            self._target = min(max(round(target + step / 100, 2), 0.01), 0.99)
             self._draw()
 
     def action_open(self) -> None:
@@ -218,10 +207,9 @@ class EvaluationScreen(Screen[None]):
             self._live,
             self._workspace.document,
             self._live.results,
-            self._reporting.report,
+            self._reporting.figures,
             self._reporting.is_adoptable,
             self._target,
-            self._cursor,
             highlighted=self._list.highlighted or 0,
             width=max(self.size.width - 4, 30),
             height=max(self.size.height - 4, 8),
@@ -233,12 +221,12 @@ class EvaluationScreen(Screen[None]):
         if context is None or not self._live.is_current:
             problem = "That question is missing or has an error. Press o to choose another."
             return Page(Text(problem, palette.bad))
-        if context.results.error:
-            return Page(Text(printable(context.results.error), palette.bad))
+        if error := context.results.error or context.results.labels.problem:
+            return Page(Text(printable(error), palette.bad))
         if self._page in _RUN_PAGES:
             return _RUN_PAGES[self._page](context)
-        if context.report:
-            return _REPORT_PAGES[self._page](context, context.report)
+        if context.figures:
+            return _REPORT_PAGES[self._page](context, context.figures)
         if context.results.labels.is_labelled.any() or not context.results.labels.is_complete:
             held = " Press r to send the rows to the server." if self._live.is_held else ""
             return Page(Text(f"No answers yet.{held}", palette.muted))

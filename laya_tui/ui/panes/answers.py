@@ -22,6 +22,7 @@ from laya_tui.ui.workspace import Workspace
 _GLIDING_LINES = 80  # with more, redrawing them all would hold up typing
 _FRAME_SECONDS = 1 / 25
 _LEAST_WIDTH, _MOST_WIDTH = 24, 110
+_BLIND = "This row was drawn at random for the fair score, so its answers are hidden until you label it."
 
 
 class AnswersPane(ScrollView, can_focus=True):
@@ -102,6 +103,8 @@ class AnswersPane(ScrollView, can_focus=True):
         before, self._lines, self._places = self._lines, [], {}
         if live.error:
             self._lines += Text(printable(live.error), colours.bad).wrap(self.app.console, width)
+        elif live.is_blind:
+            self._lines += Text(_BLIND, colours.muted).wrap(self.app.console, width)
         elif live.outcome and not blocks:
             self._lines.append(Text("Answers appear here.", colours.muted))
         for id, block in blocks.items():

@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from laya_runtime.checkpoints.catalog import STARTER
-from laya_tui.evaluation.cases import summary
+from laya_tui.checks.cases import summary
 from laya_tui.render.server_text import spent
 from laya_tui.terminal.text import printable
 from laya_tui.ui import evidence

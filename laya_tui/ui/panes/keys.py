@@ -100,7 +100,7 @@ class KeyBand(Band):
             results = workspace.table.results if workspace.table else None
             if not table.has_focus_within:  # it has a key of its own for that
                 yield Offer("^j e", "Evaluate", "app.evaluate")
-            elif results and results.score.scored >= _LABELS_TO_TUNE_ON and not self._takes_letters():
+            elif results and results.score.count >= _LABELS_TO_TUNE_ON and not self._takes_letters():
                 yield Offer("t", "Tune", "app.tune")
             return
         yield Offer("^j d", "Open data", "screen.data")

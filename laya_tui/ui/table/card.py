@@ -1,6 +1,7 @@
 """The labelling card: one row's text, its options, and the keys that label it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -13,11 +14,12 @@ from textual.message import Message
 from textual.widget import Widget
 
 from laya_runtime.kinds import Question
+from laya_tui.data.arrays import NONE
+from laya_tui.render.words import short
+from laya_tui.table.label_queue import AUDIT_EVERY, LabelQueue, Step, Turn
 from laya_tui.table.picker import Picker
-from laya_tui.table.run import NONE
 from laya_tui.terminal.text import printable
 from laya_tui.ui.table import card_text, summary
-from laya_tui.ui.table.label_queue import AUDIT_EVERY, LabelQueue
 from laya_tui.ui.table.live_table import LiveTable
 from laya_tui.ui.workspace import Workspace
 
@@ -31,7 +33,8 @@ class LabelCard(Widget, can_focus=True):
     HELP = (
         "Press an option's digit, or type a few of its letters and press enter. Each label is saved at once, "
         "in a file beside the data. The least sure rows come first, so the score on them is too low; "
-        f"one row in {AUDIT_EVERY} is drawn at random, and the score on those is the fair one."
+        f"one row in {AUDIT_EVERY} is drawn at random and shown without its answer, and the score on those "
+        "is the fair one."
     )
     DEFAULT_CSS = "LabelCard { height: 1fr; padding-right: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -50,34 +53,76 @@ class LabelCard(Widget, can_focus=True):
         pass
 
     queue: LabelQueue
-    """The card is hidden until `start` gives it one."""
+    question: Question
+    """The card is hidden until `start` gives it these."""
 
     def __init__(self, workspace: Workspace, live: LiveTable) -> None:
         super().__init__()
         self._workspace, self._live = workspace, live
         self.display = False
+        self.turn: Turn | None = None
         self._typed = ""
         self._moved_to: int | None = None
         """The option that the arrows have marked."""
         self._text_page = 0
 
     def start(self, queue: LabelQueue, question: Question) -> None:
-        self.queue, self._question, self._text_page, self.display = queue, question, 0, True
+        self.queue, self.question, self._text_page, self.display = queue, question, 0, True
         self._type("")
+        self._advance()
 
     def redraw(self) -> None:
-        if turn := self.queue.turn:
+        if turn := self.turn:
             self._live.in_view = [turn.row]
         self.refresh()
 
     @property
     def _picker(self) -> Picker:
-        results, turn = self._live.results, self.queue.turn
-        probabilities = results.run.probabilities(turn.row) if results and turn else None
-        label = int(self.queue.labels.option[turn.row]) if turn else NONE
+        results, turn = self._live.results, self.turn
+        if results is None or turn is None:
+            return Picker(self.question, None, None)
+        is_blind, label = turn.row == self._live.blind_row, int(results.labels.option[turn.row])
+        probabilities = None if is_blind else results.answers.probabilities_of(turn.row)
         return Picker(
-            self._question, probabilities, None if label == NONE else label, self._typed, self._moved_to
+            self.question,
+            probabilities,
+            None if label == NONE else label,
+            is_blind,
+            self._typed,
+            self._moved_to,
         )
+
+    # Labelling
+
+    def _give(self, option: int | None) -> None:
+        """None skips the row."""
+        live, turn = self._live, self.turn
+        if turn is None or live.results is None:
+            return
+        if option is not None:
+            joining = [(row, int(live.results.labels.option[row]), turn.origin) for row in turn.also_drawn]
+            live.labelling.save(self.question, [*joining, (turn.row, option, turn.origin)])
+        self.queue.steps.append(Step(turn, option))
+        self._advance()
+
+    def _undo(self) -> None:
+        if self.queue.steps:
+            if self.queue.steps[-1].option is not None:
+                self._live.labelling.undo()
+            self._show(self.queue.steps.pop().turn)
+
+    def _advance(self) -> None:
+        results = self._live.results
+        labels = self._live.labelling.labels(self.question, whole=True)
+        self._show(self.queue.next_turn(replace(results, labels=labels)) if results else None)
+
+    def _show(self, turn: Turn | None) -> None:
+        live, self.turn = self._live, turn
+        live.blind_row = turn.row if turn and turn.origin == "audit" and not self.queue.in_order else None
+        if turn:
+            live.go_to_row(turn.row)
+        else:
+            live.refresh()
 
     # Keys
 
@@ -91,7 +136,7 @@ class LabelCard(Widget, can_focus=True):
         event.prevent_default().stop()
         by_digit = {digit: option for option, digit in self._picker.digits.items()}
         if event.character in by_digit:
-            self._step(partial(self.queue.give, by_digit[event.character]))
+            self._step(partial(self._give, by_digit[event.character]))
         elif event.character == " " and not self._typed:
             self.action_skip()
         elif event.character == "?" and not self._typed:
@@ -103,16 +148,16 @@ class LabelCard(Widget, can_focus=True):
         self._type(self._typed[:-1])
 
     def action_accept(self) -> None:
-        if self.queue.turn is None:
+        if self.turn is None:
             self.action_leave()
         elif (option := self._picker.marked) is not None:
-            self._step(partial(self.queue.give, option))
+            self._step(partial(self._give, option))
 
     def action_skip(self) -> None:
-        self._step(self.queue.skip)
+        self._step(partial(self._give, None))
 
     def action_undo(self) -> None:
-        self._step(self.queue.undo)
+        self._step(self._undo)
 
     def action_mark(self, step: int) -> None:
         self._moved_to = self._picker.next_to_marked(step)
@@ -140,7 +185,7 @@ class LabelCard(Widget, can_focus=True):
     # Drawing
 
     def render(self) -> RenderableType:
-        palette, turn = self._workspace.palette, self.queue.turn
+        palette, turn = self._workspace.palette, self.turn
         width, height = self.size.width, max(self.size.height - 3, 2)
         top, bottom = summary.overview(self._live, palette, 0), self._last_step()
         for line in (top, bottom):
@@ -165,7 +210,7 @@ class LabelCard(Widget, can_focus=True):
         """It always has `height` lines, so that what follows stays in one place."""
         live, palette = self._live, self._workspace.palette
         lines = card_text.cell_lines(
-            live.records[row], live.table.shape.columns, width, self.app.console, palette
+            live.sheet.rows[row], live.sheet.shape.columns, width, self.app.console, palette
         )
         if len(lines) > height > 1:
             per_page = height - 1
@@ -185,17 +230,17 @@ class LabelCard(Widget, can_focus=True):
                 "Enter accepts the marked option. A digit or a few letters pick another.", palette.muted
             )
         turn, option = self.queue.steps[-1]
-        record = self._live.records[turn.row]
-        longest_cell = max(map(record.text, self._live.table.shape.columns), key=len)
+        record = self._live.sheet.rows[turn.row]
+        longest_cell = max(map(record.text, self._live.sheet.shape.columns), key=len)
         done = ("skipped", palette.warning)
         if option is not None:
-            done = (f"✓ {summary.short(self._question.display_name(option), 30)}", palette.good)
+            done = (f"✓ {short(self.question.display_name(option), 30)}", palette.good)
         return Text.assemble(done, ("  " + printable(" ".join(longest_cell[:400].split())), palette.muted))
 
     def status(self) -> Text:
         given = sum(step.option is not None for step in self.queue.steps)
         parts = [Text(f"{given:,} saved")]
-        if turn := self.queue.turn:
-            place = f"{self._live.table.dataset.unit} {self._live.records[turn.row].line:,}"
+        if turn := self.turn:
+            place = f"{self._live.sheet.dataset.unit} {self._live.sheet.rows[turn.row].line:,}"
             parts = [Text(place), Text("" if self.queue.in_order else _WHY_THIS_ROW[turn.origin]), *parts]
         return summary.joined(parts, self._workspace.palette)

@@ -63,6 +63,8 @@ def _heading(picker: Picker, room: int, palette: Palette) -> Text:
         return Text.assemble((f"› {printable(picker.typed)}▏", "bold"), (note, palette.warning))
     instructions = printable(" ".join(picker.question.instructions[:400].split()))
     note = f"  Type to find any of {len(picker.listed):,}." if len(picker.listed) > room else ""
-    if picker.probabilities is None:
+    if picker.is_blind:
+        note = "  Pick one: the answer is hidden." + note
+    elif picker.probabilities is None:
         note = "  No answer yet."
     return Text.assemble((instructions, "bold"), (note, palette.muted))

@@ -14,7 +14,7 @@ from laya_runtime.specification.data import Source
 from laya_runtime.text_files import ENCODINGS
 from laya_tui.checks.wording import named_fields
 from laya_tui.data.columns import FieldsShape, Shape, TextShape
-from laya_tui.data.table import Table
+from laya_tui.data.sheet import Sheet
 from laya_tui.terminal import theme
 from laya_tui.terminal.text import dump_json, fit, printable
 from laya_tui.ui.dialogs import Choice, Dialog, Prompt
@@ -46,19 +46,19 @@ class ColumnsDialog(Dialog[ColumnChoice]):
         Binding("s", "sheet"),
     ]
 
-    def __init__(self, table: Table, question: Question | None) -> None:
+    def __init__(self, sheet: Sheet, question: Question | None) -> None:
         super().__init__()
-        self._table, self._id = table, str(question.id) if question else None
+        self._sheet, self._id = sheet, str(question.id) if question else None
         self._named_by_question = named_fields(question) if question else []
-        self._fields = {column: column for column in table.dataset.columns}
+        self._fields = {column: column for column in sheet.dataset.columns}
         """The name that each column has, or would have, as a field of the state."""
-        if isinstance(table.shape, FieldsShape):
-            self._fields |= {column: name for name, column in table.shape.fields.items()}
-        self._chosen = set(table.shape.columns)
-        self._label_column = table.label_columns.get(self._id or "")
+        if isinstance(sheet.shape, FieldsShape):
+            self._fields |= {column: name for name, column in sheet.shape.fields.items()}
+        self._chosen = set(sheet.shape.columns)
+        self._label_column = sheet.label_columns.get(self._id or "")
 
     def compose(self) -> ComposeResult:
-        dataset, palette = self._table.dataset, theme.palette(self.app.current_theme.dark)
+        dataset, palette = self._sheet.dataset, theme.palette(self.app.current_theme.dark)
         keys = {
             "space": "put this column in the state, or take it out",
             "n": "give it another name in the state",
@@ -83,9 +83,14 @@ class ColumnsDialog(Dialog[ColumnChoice]):
 
     @property
     def _column(self) -> str:
-        return self._table.dataset.columns[self.query_one(OptionList).highlighted or 0]
+        return self._sheet.dataset.columns[self.query_one(OptionList).highlighted or 0]
 
     def action_toggle_state(self) -> None:
+        others = {column for id, column in self._sheet.label_columns.items() if id != self._id}
+        if self._column in (self._label_column, *others):
+            problem = f"{self._column} holds labels, so the state would give away the answer."
+            self.notify(printable(problem), severity="error", markup=False)
+            return
         self._chosen ^= {self._column}
         self._draw()
 
@@ -98,7 +103,8 @@ class ColumnsDialog(Dialog[ColumnChoice]):
                 self.notify("A field needs a name of its own, without = or a comma.", severity="error")
                 return
             self._fields[column] = name
-            self._chosen.add(column)
+            if column not in self._chosen:
+                self.action_toggle_state()
             self._draw()
 
         suggested = next(iter(self._missing_fields()), self._fields[column])
@@ -129,14 +135,14 @@ class ColumnsDialog(Dialog[ColumnChoice]):
         )
 
     def action_sheet(self) -> None:
-        if sheets := self._table.dataset.sheets:
+        if sheets := self._sheet.dataset.sheets:
             self._read_again("sheet", "Which sheet holds the rows?", {sheet: sheet for sheet in sheets})
 
     def _read_again(self, setting: str, question: str, choices: dict[str, Any]) -> None:
         """The columns may then have other names, so they are guessed anew."""
-        source = replace(self._table.source, text_column=None, state_columns=(), label_column=None)
+        source = replace(self._sheet.source, text_column=None, state_columns=(), label_column=None)
         sources = [replace(source, **{setting: value}) for value in choices.values()]
-        Choice(self._table.dataset.path.name, question, list(choices)).ask(
+        Choice(self._sheet.dataset.path.name, question, list(choices)).ask(
             self.app, lambda at: self.app.call_later(self.dismiss, ColumnChoice(sources[at]))
         )
 
@@ -145,7 +151,7 @@ class ColumnsDialog(Dialog[ColumnChoice]):
 
     def _is_plain_text(self) -> bool:
         """One column is the whole state, unless it was renamed or the file's own state has such a field."""
-        shape = self._table.shape
+        shape = self._sheet.shape
         known = shape.model_state if isinstance(shape, FieldsShape) else {}
         first, *others = self._state_columns()
         return not others and self._fields[first] == first and first not in known
@@ -162,8 +168,8 @@ class ColumnsDialog(Dialog[ColumnChoice]):
         return [name for name in self._named_by_question if name not in present]
 
     def _source(self) -> Source:
-        source, shape, before = self._table.source, self._shape(), self._table.shape
-        if self._label_column != self._table.label_columns.get(self._id or ""):
+        source, shape, before = self._sheet.source, self._shape(), self._sheet.shape
+        if self._label_column != self._sheet.label_columns.get(self._id or ""):
             source = replace(source, label_column=self._label_column and f"{self._id}={self._label_column}")
         if isinstance(shape, TextShape):
             return replace(source, text_column=shape.column, state_columns=())
@@ -172,9 +178,7 @@ class ColumnsDialog(Dialog[ColumnChoice]):
         return replace(source, text_column=None, state_columns=shape.entries)
 
     def _draw(self) -> None:
-        if self._label_column in self._chosen:  # the model must not read the answer
-            self._label_column = None
-        dataset, palette = self._table.dataset, theme.palette(self.app.current_theme.dark)
+        dataset, palette = self._sheet.dataset, theme.palette(self.app.current_theme.dark)
         width = min(max(map(cell_len, dataset.columns)), 24)
         examples = {column: next(iter(dataset.sample_texts(column)), "") for column in dataset.columns}
         examples = {column: " ".join(text[:200].split()) for column, text in examples.items()}

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from laya_runtime.errors import LayaError, Unclear
+from laya_runtime.errors import InputError, LayaError, Unclear
 from laya_runtime.specification.data import Source
 from laya_tui.answering.worker import Slot
 from laya_tui.data.suffixes import DATA_SUFFIXES
@@ -19,8 +19,7 @@ from laya_tui.ui.panes.layout import Panes
 from laya_tui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from laya_tui.data.table import Table
-    from laya_tui.table.packed_rows import PackedRows
+    from laya_tui.data.sheet import Sheet
     from laya_tui.ui.table.columns import ColumnChoice
 
 Then = Callable[[], object] | None
@@ -88,7 +87,7 @@ class DataActions:
         if (
             source is None
             or workspace.table is None
-            or not _reads_alike(source, workspace.table.table.source)
+            or not _reads_alike(source, workspace.table.sheet.source)
         ):
             self._take_down()
             if source:
@@ -110,17 +109,17 @@ class DataActions:
         live, document = self._workspace.live, self._workspace.open_file.document
 
         def read() -> None:
-            from laya_tui.data.table import open_table
-            from laya_tui.table.packed_rows import PackedRows
+            from laya_tui.data.sheet import open_sheet
 
             try:
-                table = open_table(source, document)
-                records = PackedRows(table.dataset)
+                sheet = open_sheet(source, document)
+                if not len(sheet):
+                    raise InputError(f"{source.path} has no rows.")
             except LayaError as error:
                 live.post(self._not_opened, source, error, then)
             else:
                 import_module("laya_tui.ui.table.pane")  # now, before a model's loading competes with it
-                live.post(self._opened, source, table, records, then)
+                live.post(self._opened, source, sheet, then)
 
         def say_if_slow() -> None:
             if source is self._reading:
@@ -149,7 +148,7 @@ class DataActions:
         else:
             self._workspace.tell(error)
 
-    async def _opened(self, source: Source, table: Table, records: PackedRows, then: Then) -> None:
+    async def _opened(self, source: Source, sheet: Sheet, then: Then) -> None:
         from laya_tui.ui.table.live_table import LiveTable
         from laya_tui.ui.table.pane import TablePane
 
@@ -157,14 +156,18 @@ class DataActions:
             return
         self._take_down()
         workspace = self._workspace
-        live = workspace.table = LiveTable(workspace, table, records)
+        try:
+            live = workspace.table = LiveTable(workspace, workspace.servers, sheet)
+        except InputError as error:  # the labels file has changed since the rows were read
+            workspace.tell(error)
+            return
         data = workspace.document.data
-        if data is None or _absolute(data.found_from(self._folder)) != _absolute(table.source):
-            self._remember(table)
-            workspace.tell(table.description)
+        if data is None or _absolute(data.found_from(self._folder)) != _absolute(sheet.source):
+            self._remember(sheet)
+            workspace.tell(sheet.description)
         if live.memory.place.question in workspace.document.ids:
             workspace.selected = live.memory.place.question
-        pane = TablePane(workspace, live, self)
+        pane = TablePane(workspace, live, self.choose_columns)
         await self._panes.show_table(pane)
         if not self._panes.questions.has_focus_within:
             self._panes.focus_pane(pane)
@@ -172,12 +175,12 @@ class DataActions:
         if then:
             then()
 
-    def _remember(self, table: Table) -> None:
+    def _remember(self, sheet: Sheet) -> None:
         """A document with no file has no folder for the path to be relative to."""
         workspace = self._workspace
-        data = table.remembered(self._folder)
+        data = sheet.remembered(self._folder)
         if workspace.open_file.path is None:
-            data = replace(data, path=table.source.path)
+            data = replace(data, path=sheet.source.path)
         workspace.edit(replace(workspace.document, data=data), undoable=True)
 
     def _take_down(self) -> None:
@@ -200,24 +203,24 @@ class DataActions:
         from laya_tui.ui.table.columns import ColumnsDialog
 
         if live := self._workspace.table:
-            ColumnsDialog(live.table, live.question).ask(
-                self._app, lambda choice: self._workspace.attempt(partial(self._remap, live.table, choice))
+            ColumnsDialog(live.sheet, live.question).ask(
+                self._app, lambda choice: self._workspace.attempt(partial(self._remap, live.sheet, choice))
             )
 
-    def _remap(self, table: Table, choice: ColumnChoice) -> None:
-        from laya_tui.data.examples import with_label_question
+    def _remap(self, sheet: Sheet, choice: ColumnChoice) -> None:
+        from laya_tui.data.label_question import with_label_question
 
         workspace, source = self._workspace, choice.source
-        if not _reads_alike(source, table.source):
+        if not _reads_alike(source, sheet.source):
             self.open(source)
             return
         if choice.question_from is not None:
-            document, id = with_label_question(workspace.document, table.dataset, choice.question_from)
+            document, id = with_label_question(workspace.document, sheet, choice.question_from)
             source = replace(source, label_column=f"{id}={choice.question_from}")
             workspace.selected = id
             workspace.edit(document, undoable=True)
         document = workspace.open_file.document
-        self._remember(table.remapped(source, document, document.questions))
+        self._remember(sheet.remapped(source, document, document.questions))
         if workspace.table:
             workspace.table.follow()
 

@@ -11,12 +11,12 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.widgets import OptionList
 
-from laya_tui.storage.runs import Filter
+from laya_tui.render.words import short
+from laya_tui.table.memory import Filter
 from laya_tui.table.results import KINDS
 from laya_tui.terminal import theme
 from laya_tui.ui.dialogs import Choice, Dialog, Prompt
 from laya_tui.ui.table.live_table import LiveTable
-from laya_tui.ui.table.summary import short
 
 _LETTERS = {"cut": "t", "bad": "x"}
 """The other kinds go by their first letter."""
@@ -68,7 +68,7 @@ class FilterMenu:
     def ask(self) -> None:
         live = self._live
         items = [
-            _Item("a", "all", "clear every filter", partial(live.list_only, Filter()), len(live.records))
+            _Item("a", "all", "clear every filter", partial(live.list_only, Filter()), len(live.sheet.rows))
         ]
         if results := live.results:
             for kind, meaning in KINDS.items():
@@ -88,7 +88,7 @@ class FilterMenu:
 
     def _ask_answer(self) -> None:
         if results := self._live.results:
-            question, counts = results.run.question, results.answer_counts
+            question, counts = results.run.question, results.answers.counts
             names = [_with_count(question.display_name(option), rows) for option, rows in counts]
             labels = [str(question.options[option].label) for option, _ in counts]
             Choice("Show rows", f"Those whose answer to {question.id} is:", names).ask(
@@ -96,13 +96,13 @@ class FilterMenu:
             )
 
     def _ask_column(self) -> None:
-        columns = self._live.table.dataset.columns
+        columns = self._live.sheet.dataset.columns
         Choice("Show rows", "By which column?", columns).ask(
             self._app, lambda at: self._ask_value(columns[at])
         )
 
     def _ask_value(self, column: str) -> None:
-        counts = Counter(row.text(column) for row in self._live.records)
+        counts = Counter(row.text(column) for row in self._live.sheet.rows)
         listed = counts.most_common(_VALUES_LISTED)
         message = f"Those whose {column} is:"
         if len(counts) > len(listed):

@@ -4,74 +4,88 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from weakref import WeakSet
 
 import numpy as np
 from textual.signal import Signal
 from textual.timer import Timer
 from textual.widgets import Input, TextArea
 
-from laya_runtime.errors import InputError, Unclear
+from laya_runtime.errors import InputError, LayaError, Unclear
 from laya_runtime.kinds import Question
 from laya_tui.answering.worker import Slot
-from laya_tui.data.examples import Example
+from laya_tui.data.labels import Labels
 from laya_tui.data.rows import BadRow, Row
-from laya_tui.data.table import Table
+from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
-from laya_tui.render.report_text import counted
-from laya_tui.storage import runs
+from laya_tui.render.words import counted
+from laya_tui.runs.filling import Filler
+from laya_tui.runs.run import Batch, Run
+from laya_tui.runs.setup import Setup
 from laya_tui.storage.answer_cache import with_cache
-from laya_tui.storage.runs import Filter, Place
-from laya_tui.storage.setups import Setup
-from laya_tui.table.filling import Filling
-from laya_tui.table.labels import LOCK, Labels
+from laya_tui.table.labelling import Labelling
 from laya_tui.table.listing import Listing
-from laya_tui.table.packed_rows import PackedRows
+from laya_tui.table.memory import Filter, Place, recall
 from laya_tui.table.results import Results
-from laya_tui.table.run import Run
 from laya_tui.table.run_list import RunList
-from laya_tui.ui.workspace import Workspace
+from laya_tui.ui.live_document import LiveDocument
+from laya_tui.ui.servers import Servers
 
 _TYPING_SECONDS = 0.3
 _MOVING_SECONDS = 2.0
 _SYNC_SECONDS = 2.0
+_REDRAW_SECONDS = 0.25
 
 
 class LiveTable:
-    """Widgets read `results` and `listing`, and redraw on `changed`."""
+    """Widgets read `results` and `listing`, and redraw on `changed`.
 
-    def __init__(self, workspace: Workspace, table: Table, records: PackedRows) -> None:
+    The worker changes nothing here. It posts each batch of answers, and the labels once it has read them.
+    """
+
+    def __init__(self, workspace: LiveDocument, servers: Servers, sheet: Sheet) -> None:
         self.changed: Signal[None] = Signal(workspace.app, "table")
         self.wanted_in_front: Signal[None] = Signal(workspace.app, "table in front")
-        self.table, self.records, self.memory = table, records, runs.recall(table.dataset.path)
+        self.labelling, self.memory = Labelling(sheet), recall(sheet.dataset.path)
         place = self.memory.place
         if place.question not in workspace.document.ids:  # its filter was about other answers
             place = replace(place, filter=Filter())
-        self.listing = Listing(records, place)
-        self.random_order = np.random.default_rng(0).permutation(len(records))
+        self.listing = Listing(sheet.rows, place)
+        self.random_order = np.random.default_rng(0).permutation(len(sheet)).astype(np.int32)
         self.results: Results | None = None
         """None while there is no valid question to show. A half-typed one keeps the results that it had."""
         self.in_view: Sequence[int] = ()
-        self._is_stopped = False
+        self.blind_row: int | None = None
+        """No pane shows this row's answer, as that would sway the label that it is about to get."""
+        self._workspace, self._servers = workspace, servers
+        self._question: Question | None = None
+        self._run: Run | None = None
+        self._other: Run | None = None
+        self._other_is_trial = self._is_stopped = self._is_closed = False
         self._server = workspace.models.remote
-        self._workspace = workspace
-        self._runs = RunList(records, self.memory)
+        self._may_be_sent: WeakSet[Run] = WeakSet()
+        self._runs = RunList(self.memory)
         self._followed: tuple[Document, str] | None = None
-        self._shown_row: int | None = None
-        self._moved_at = 0.0
+        self._shown: object = None
+        self._moved_at = self._refreshed_at = 0.0
         self._typing_timer: Timer | None = None
         self._sync_timer = workspace.app.set_interval(_SYNC_SECONDS, self._sync_with_disk)
         self._saved: object = None
-        self._is_closed = False
+        self._name_levels()
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.labelling.sheet
 
     @property
     def question(self) -> Question | None:
-        return self.results.run.question if self.results else None
+        return self.results.labels.question if self.results else None
 
     @property
     def is_current(self) -> bool:
         """Whether the results are those of the question as it now stands in the document."""
-        setup = self.results.run.setup if self.results else None
-        return setup is not None and setup == Setup.of(self._workspace.document, setup.id)
+        setup = self._run.setup if self._run else None
+        return setup is not None and setup == Setup.named(self._workspace.document, setup.id)
 
     @property
     def paused(self) -> bool:
@@ -79,17 +93,16 @@ class LiveTable:
 
     @property
     def is_held(self) -> bool:
-        """Each wording sends every row again, so on another machine each waits for the user's word."""
+        """Each wording sends every row again, so on another machine each waits for the user's consent."""
         return self._workspace.models.leaves_this_machine and bool(self._unconfirmed)
 
     @property
     def _unconfirmed(self) -> list[Run]:
-        wanted = (self.results.run, self.results.other) if self.results else ()
-        return [run for run in wanted if run and not run.may_be_sent]
+        return [run for run in (self._run, self._other) if run and run not in self._may_be_sent]
 
     @property
     def rows_in_words(self) -> str:
-        return f"The {counted(len(self.records), 'row')} of {self.table.dataset.path.name}"
+        return f"The {counted(len(self.sheet), 'row')} of {self.sheet.dataset.path.name}"
 
     def close(self) -> None:
         self._is_closed = True
@@ -113,18 +126,16 @@ class LiveTable:
             return
         self._followed = document, id
         self._remap(document)
-        before, setup = self.results, Setup.of(document, id)
-        same_id = before is not None and before.run.setup.id == id
-        if before and not same_id:
+        setup = Setup.named(document, id)
+        if self._run and self._run.setup.id != id:
             self.listing.filter = replace(self.listing.filter, answer=None, label=None)
-        if setup is None:
-            self.results = before if same_id else None
-        elif before and before.run.setup == setup:
-            self.results = replace(before, labels=self._labels_of(setup))
-        else:
-            earlier = next((each for each in self.past_setups(id) if each != setup), None)
-            other = self._run_of(earlier) if earlier else None
-            self.results = Results(self._run_of(setup), self._labels_of(setup), other)
+            self._run = self._other = self._question = None
+        if setup:
+            self._question = setup.question
+            if not self._run or self._run.setup != setup:
+                earlier = next((each for each in self.memory.setups(id) if each != setup), None)
+                self._other, self._other_is_trial = self._run_of(earlier) if earlier else None, False
+                self._run = self._run_of(setup)
         self.answer_rows()
         self._remember()
 
@@ -136,55 +147,80 @@ class LiveTable:
             has_changed = self._runs.used_another_model(outcome.decision.model, outcome.model)
         if has_changed:
             self._runs.forget_answers()
-            self._server, self.results, self._followed = server, None, None
+            self._server = server
+            self._run = self._other = self._followed = None
             self.follow()
 
     def _remap(self, document: Document) -> None:
         if document.data is None:
             return
-        source = replace(document.data, path=self.table.source.path)
+        source = replace(document.data, path=self.sheet.source.path)
         try:
-            table = self.table.remapped(source, document, document.questions)
+            self.labelling.sheet = self.sheet.remapped(source, document, document.questions)
         except InputError as error:
             problem = error.problem if isinstance(error, Unclear) else error
             self._workspace.complain_once(InputError(f"{problem} Press c in the table to choose columns."))
-            table = self.table
             with suppress(InputError):  # the state's columns may be sound, and only the labels' not
-                table = table.remapped(replace(source, label_column=None), document, [])
-        if table.shape != self.table.shape:
-            self._shown_row = None
-        self.table = table
+                self.labelling.sheet = self.sheet.remapped(replace(source, label_column=None), document, [])
 
     def _run_of(self, setup: Setup) -> Run:
-        return self._runs.run_of(setup, self.table, self._workspace.open_file.document)
-
-    def _labels_of(self, setup: Setup) -> Labels:
-        if self.results and self.results.labels.hold_for(self.table, setup.question):
-            return self.results.labels
-        earlier = [each.question for each in self.past_setups(setup.id)]
-        return Labels(self.table, self.records, setup.question, earlier)
+        return self._runs.run_of(setup, self.sheet, self._workspace.open_file.document)
 
     # Answering
 
     def answer_rows(self) -> None:
-        """This is the one place where a table's rows are sent to a model."""
+        """First come the rows in view, then the labelled ones, then the rest.
+
+        The order is a random one, so that the figures so far are a fair sample even of a sorted file.
+        """
         live = self._workspace.live
         self.refresh()
         if (results := self.results) is None or self._server != self._workspace.models.remote:
             live.worker.cancel(Slot.TABLE)
             return
-        wanted = [] if self.paused else [run for run in (results.run, results.other) if run]
-        filling = Filling(
+        labels, order = results.labels, self.random_order
+        has_label = labels.is_labelled[order]
+        filler = Filler(
             with_cache(self._workspace.models),
-            results.labels,
-            wanted,
-            self.random_order,
-            in_view=lambda: self.in_view,
+            [] if self.paused else results.runs,
+            np.append(order[has_label], order[~has_label]) if labels.is_complete else order[:0],
+            live.worker.pause,
+            urgent=lambda: self.in_view,
             is_watched=lambda: time.monotonic() - self._moved_at < _MOVING_SECONDS,
-            pause=live.worker.pause,
-            tell=lambda: live.post(self.refresh),
         )
-        live.worker.submit(Slot.TABLE, filling)
+
+        def work() -> None:
+            for run, batch in filler:
+                live.post(self._take_batch, run, batch)
+            if labels.is_complete:
+                live.post(self.refresh)
+            else:
+                live.post(
+                    self._take_labels, Labels.read(labels.sheet, labels.question, pause=live.worker.pause)
+                )
+
+        live.worker.submit(Slot.TABLE, work)
+
+    def _take_batch(self, run: Run, batch: Batch) -> None:
+        run.add(batch)
+        try:
+            run.check_measurable()
+        except LayaError as error:
+            run.error = error
+        if self._is_closed:
+            return
+        if run.error and not batch.error:
+            self.answer_rows()  # this takes the run out of the loop
+        elif (
+            not set(batch.rows).isdisjoint(self.in_view)
+            or time.monotonic() - self._refreshed_at > _REDRAW_SECONDS
+        ):
+            self.refresh()
+
+    def _take_labels(self, labels: Labels) -> None:
+        if not self._is_closed:
+            self.labelling.offer(labels)
+            self.answer_rows()
 
     def set_paused(self, paused: bool) -> None:
         """Going on also tries a failed run again, and gives up a failed comparison."""
@@ -192,47 +228,44 @@ class LiveTable:
             self._confirm_runs()
             return
         self._is_stopped = paused
-        if self.results and not paused:
-            self.results.run.error = ""
-            if self.results.other and self.results.other.error:
-                self.results = replace(self.results, other=None)
+        if self._run and not paused:
+            self._run.error = None
+            if self._other and self._other.error:
+                self._other = None
         self.answer_rows()
 
     def _confirm_runs(self) -> None:
         new = self._unconfirmed
 
         def confirmed() -> None:
-            for run in new:
-                run.may_be_sent = True
+            self._may_be_sent.update(new)
             self.set_paused(False)
 
         twice = ", once for each of two wordings," if len(new) > 1 else ""
-        self._workspace.servers.confirm_rows(self._server, self.rows_in_words + twice, confirmed)
+        self._servers.confirm_rows(self._server, self.rows_in_words + twice, confirmed)
 
     def refresh(self) -> None:
         """Take in the answers and labels that have arrived."""
         if self._is_closed:
             return
-        if self.results:
-            self.results = replace(self.results)  # a copy has no cached figures
-            for run in filter(None, (self.results.run, self.results.other)):
-                run.decide(self._workspace.document)
-            is_typing = isinstance(self._workspace.app.focused, Input | TextArea)
-            if not is_typing:  # half-typed wordings stay out of the list
-                self._runs.add(self.results.run)
+        self.results = None
+        if self._run and self._question:
+            document = self._workspace.document
+            answers = self._run.answers(self._run.setup.under_policy_of(document))
+            other = self._other.answers(self._other.setup.under_policy_of(document)) if self._other else None
+            self.results = Results(
+                self.labelling.labels(self._question), answers, other, self._other_is_trial
+            )
+            if not isinstance(self._workspace.app.focused, Input | TextArea):  # a wording may be half-typed
+                self._runs.add(self._run)
             self._runs.note_scores(self.results)
         self.listing.update(self.results)
         self._show_cursor()
-
-    # The list of runs
-
-    def past_setups(self, id: str) -> list[Setup]:
-        """Those tried on this data set, the latest first."""
-        return self._runs.setups(id)
+        self._refreshed_at = time.monotonic()
 
     def compare_with(self, setup: Setup, *, is_trial: bool) -> None:
-        if self.results and setup != self.results.run.setup:
-            self.results = replace(self.results, other=self._run_of(setup), other_is_trial=is_trial)
+        if self._run and setup != self._run.setup:
+            self._other, self._other_is_trial = self._run_of(setup), is_trial
             self.memory.keep(setup)  # so that the table opens on this comparison next time
             self.answer_rows()
             if self.is_held:
@@ -270,77 +303,67 @@ class LiveTable:
 
     def _show_cursor(self) -> None:
         row = self.listing.cursor
-        if row is not None and row != self._shown_row:
-            self._shown_row, state = row, self.table.state(self.records[row])
+        shown = (row, row == self.blind_row, self.sheet.shape)
+        if row is not None and shown != self._shown:
+            self._shown, state = shown, self.sheet.state(self.sheet.rows[row])
             self._moved_at = time.monotonic()
-            self._workspace.show_row("" if isinstance(state, BadRow) else state)
+            self._workspace.show_row(
+                "" if isinstance(state, BadRow) else state, is_blind=row == self.blind_row
+            )
         self.changed.publish(None)
 
-    # Labels
+    # The labels file, and what outlasts this run of the app
 
-    def example(self, row: int) -> Example | None:
-        """The row with its labels for every valid question, if it has any."""
-        record, truth, origins = self.records[row], {}, {}
-        for question in self._workspace.open_file.document.questions:
-            with LOCK:
-                label = self.table.label(record, question)
-            if label and label.option is not None:
-                truth[str(question.id)], origins[str(question.id)] = label.option, label.origin
-        if not truth or isinstance(state := self.table.state(record), BadRow):
-            return None
-        return Example(record.line, state, truth, origins, record)
-
-    def examples(self) -> list[Example]:
-        """It goes through every row, so call it on the worker."""
-        return list(filter(None, map(self.example, range(len(self.records)))))
-
-    def take_in_other_labels(self) -> None:
-        """Another instance or git may have changed the labels file."""
-        with LOCK:
-            has_changed = self.table.saved.refresh()
-        if has_changed:
-            self.read_labels_again()
-
-    def read_labels_again(self) -> None:
-        if self.results:
-            self.results.labels.start_reading()
+    def read_whole_labels(self) -> None:
+        """Labelling cannot wait for the worker to read them."""
+        if self._question and self.results and not self.results.labels.is_complete:
+            self.labelling.labels(self._question, whole=True)
             self.answer_rows()
 
     def report_lost_labels(self) -> None:
-        """Say so if the labels file has damaged lines, or labels that match no row."""
-        live, saved = self._workspace.live, self.table.saved
+        live, sheet = self._workspace.live, self.sheet
 
         def rows() -> Iterator[Row]:
-            for row in self.records:
+            for row in sheet.rows:
                 live.worker.pause()
-                with LOCK:
-                    yield row
+                yield row
 
         def check() -> None:
-            counts = {
-                "lines that are not labels": len(saved.damaged_lines),
-                "labels of rows that were since edited or removed": saved.count_unmatched(rows()),
-            }
-            for what, count in counts.items():
-                if count:
-                    live.post(self._workspace.tell, InputError(f"{saved.path.name} has {what}: {count:,}."))
+            for loss in sheet.saved.losses(rows()):
+                live.post(self._workspace.tell, InputError(loss))
 
         live.worker.submit(Slot.LOST_LABELS, check, delay=1.0)
 
-    # What outlasts this run of the app
+    def _name_levels(self) -> None:
+        """Places were counted on the scale of the last run, if the file's has only gained or moved levels."""
+
+        def scale_when_labelled(question: Question) -> Question:
+            earlier = [setup.question for setup in self.memory.setups(str(question.id))[:1]]
+            fitting = (
+                each for each in earlier if each.type == question.type and {*each.names} <= {*question.names}
+            )
+            return next(fitting, question)
+
+        try:
+            self.labelling.name_levels(map(scale_when_labelled, self._workspace.document.questions))
+        except InputError as error:
+            self._workspace.complain_once(error)
 
     def _sync_with_disk(self) -> None:
         try:
-            self.take_in_other_labels()
+            if self.labelling.take_in_changes():
+                self._name_levels()
+                self.answer_rows()
         except InputError as error:
             self._workspace.complain_once(error)
         self._remember()
 
     def _remember(self) -> None:
         listing, memory = self.listing, self.memory
-        line = 0 if listing.cursor is None else self.records[listing.cursor].line
-        id = self.results.run.setup.id if self.results else ""
-        memory.place = Place(id, line, listing.least_sure_first, listing.filter)
+        line = 0 if listing.cursor is None else self.sheet.rows[listing.cursor].line
+        memory.place = Place(
+            self._run.setup.id if self._run else "", line, listing.least_sure_first, listing.filter
+        )
         if not self._is_closed:  # by then another file may be open
             memory.file = self._workspace.open_file.path
         if (now := (memory.place, memory.file, list(memory.runs))) != self._saved:

@@ -1,29 +1,27 @@
 """The table's pane: its rows or the labelling card, and the keys that act on them."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 
 from laya_runtime.errors import InputError
-from laya_tui.storage.runs import Filter
-from laya_tui.table.labels import LOCK, Labels
+from laya_runtime.kinds import Question
+from laya_tui.data.labels import CountsFromOne
+from laya_tui.document.renaming import with_levels_named
+from laya_tui.table.label_queue import LabelQueue
+from laya_tui.table.memory import Filter
+from laya_tui.ui.dialogs import Choice
 from laya_tui.ui.panes.frame import Captions
-from laya_tui.ui.table import summary
+from laya_tui.ui.table import row_actions, summary
 from laya_tui.ui.table.card import LabelCard
 from laya_tui.ui.table.filter_menu import FilterMenu
-from laya_tui.ui.table.label_queue import LabelQueue
 from laya_tui.ui.table.live_table import LiveTable
 from laya_tui.ui.table.rows import RowList
 from laya_tui.ui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from laya_tui.ui.table.data_actions import DataActions
 
 
 def _key(keys: str, action: str, meaning: str, footer: str = "") -> Binding:
@@ -52,15 +50,15 @@ class TablePane(Vertical):
         _key("t", "app.tune", "Tune: search for a better way to ask"),
         _key("x,delete", "unlabel", "Remove this row's label"),
         _key("u,ctrl+z", "undo", "Undo the last change to the labels"),
-        _key("m", "move_labels", "Save the labels of a renamed option under its new name"),
         _key("w", "export", "Write a copy of the table, with the labels merged in"),
         _key("p", "pause", "Pause the answering, or go on"),
         _key("question_mark", "app.help", "This help", "Keys"),
     ]
 
-    def __init__(self, workspace: Workspace, live: LiveTable, data: DataActions) -> None:
+    def __init__(self, workspace: Workspace, live: LiveTable, choose_columns: Callable[[], None]) -> None:
         super().__init__(classes="pane")
-        self._workspace, self._live, self._data = workspace, live, data
+        self._workspace, self._live, self._choose_columns = workspace, live, choose_columns
+        self._asked_about: set[str | int] = set()
         self._captions = Captions(self)
         self._rows = RowList(workspace, live)
         self._card = LabelCard(workspace, live)
@@ -93,9 +91,9 @@ class TablePane(Vertical):
 
     def _redraw(self, _: object = None) -> None:
         live, palette = self._live, self._workspace.palette
-        if self._card.display and (
-            live.results is None or live.results.labels is not self._card.queue.labels
-        ):
+        if live.results and isinstance(live.results.labels.problem, CountsFromOne):
+            self._ask_about_counting(live.results.labels.question)
+        if self._card.display and live.question != self._card.question:
             self._close_card()  # the question has changed under it
         (self._card if self._card.display else self._rows).redraw()
         status = self._card.status() if self._card.display else summary.status(live, palette)
@@ -141,18 +139,41 @@ class TablePane(Vertical):
         live.set_paused(not (live.paused or (live.results and live.results.error)))
 
     def action_columns(self) -> None:
-        self._data.choose_columns()
+        self._choose_columns()
 
     def action_export(self) -> None:
-        self._data.export()
+        row_actions.export(self._workspace)
 
     # Labelling
 
-    def _labels(self) -> Labels | None:
+    def _ask_about_counting(self, question: Question) -> None:
+        """It asks once, and not while the scale is being typed. Until the answer is yes, no label is used."""
+        if question.id in self._asked_about or not self.has_focus_within or not self.screen.is_active:
+            return
+        self._asked_about.add(question.id)
+        aliases = {str(at + 1): question.stored_label(at) for at in range(len(question.options))}
+
+        def count_from_one() -> None:
+            document = with_levels_named(self._workspace.document, question)
+            self._workspace.edit(
+                document.with_aliases(str(question.id), {**question.aliases, **aliases}), undoable=True
+            )
+
+        message = f"The labels of {question.id} go up to {len(aliases)}, and its levels are numbered from 0."
+        choices = [
+            f"Yes: 1 is {question.names[0]}, and {len(aliases)} is {question.names[-1]}",
+            "No, use none of them",
+        ]
+        Choice("Do the labels count from 1?", message, choices).ask(
+            self.app, lambda at: None if at else count_from_one()
+        )
+
+    def _labelled_question(self) -> Question | None:
         """Labels are only ever given to the question as it now stands."""
         self._live.follow()
-        if self._live.results and self._live.is_current:
-            return self._live.results.labels
+        if self._live.is_current:
+            self._live.read_whole_labels()
+            return self._live.question
         self._workspace.tell(InputError("Labels belong to a question. Add one, or mend its error, first."))
         return None
 
@@ -163,8 +184,10 @@ class TablePane(Vertical):
         self._open_card(in_order=True)
 
     def _open_card(self, *, in_order: bool) -> None:
-        if (labels := self._labels()) and (question := self._live.question):
-            self._card.start(LabelQueue(self._live, labels, in_order=in_order), question)
+        if question := self._labelled_question():
+            self._card.start(
+                LabelQueue(self._live.listing, self._live.random_order, in_order=in_order), question
+            )
             self.screen.set_focus(self._card)
             self._rows.display = False
             self.add_class("-labelling")
@@ -172,7 +195,7 @@ class TablePane(Vertical):
 
     def on_label_card_left(self) -> None:
         self._close_card()
-        self._redraw()
+        self._live.refresh()
 
     def _close_card(self) -> None:
         if self._card.display:
@@ -180,34 +203,24 @@ class TablePane(Vertical):
             if self.screen.focused is self._card:
                 self.screen.set_focus(self._rows)
             self.remove_class("-labelling")
-            self._card.display = False
+            self._card.display, self._live.blind_row = False, None
 
     def action_unlabel(self) -> None:
-        row = self._live.listing.cursor
-        if row is None or (labels := self._labels()) is None:
+        live, row = self._live, self._live.listing.cursor
+        if row is None or (question := self._labelled_question()) is None:
             return
-        if str(labels.question.id) in labels.table.saved.of(self._live.records[row]):
-            self._workspace.attempt(partial(labels.save, [(row, None, "picked")]))
-            self._live.refresh()
-        elif labels.read(row):
+        if str(question.id) in live.sheet.saved.of(live.sheet.rows[row]):
+            self._workspace.attempt(partial(live.labelling.save, question, [(row, None, "picked")]))
+            live.refresh()
+        elif live.results and live.results.labels.has_label[row]:
             self._workspace.tell("This label is in the data file, which is never written. Enter corrects it.")
 
     def action_undo(self) -> None:
         def undo() -> None:
-            with LOCK:
-                change = self._live.table.saved.undo()
-            if change is None:
+            if (row := self._live.labelling.undo()) is None:
                 self._workspace.tell("There is no label to undo.")
-                return
-            self._live.read_labels_again()
-            self._live.go_to_row(self._live.records.on_line(change.row.line))
+            else:
+                self._live.listing.cursor = row
+                self._live.answer_rows()
 
         self._workspace.attempt(undo)
-
-    def action_move_labels(self) -> None:
-        if (labels := self._labels()) and labels.is_complete:
-            rows = np.flatnonzero(labels.is_renamed).tolist()
-            moved = [(row, label.option, label.origin) for row in rows if (label := labels.read(row))]
-            if moved:
-                self._workspace.attempt(partial(labels.save, moved))
-                self._live.refresh()

@@ -10,9 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.strip import Strip
 from textual.widget import Widget
 
+from laya_tui.data.arrays import NONE
 from laya_tui.data.rows import BadRow, Row
+from laya_tui.runs.run import Answers
 from laya_tui.table.results import Results
-from laya_tui.table.run import NONE, Run
 from laya_tui.terminal.text import fit
 from laya_tui.ui.table import summary
 from laya_tui.ui.table.live_table import LiveTable
@@ -100,7 +101,7 @@ class RowList(Widget, can_focus=True):
         live.in_view = listing.rows[self._top : self._top + self._room].tolist()
 
         widths = self._widths()
-        headings = [live.table.dataset.unit.rjust(widths.line)]
+        headings = [live.sheet.dataset.unit.rjust(widths.line)]
         headings += [fit(name, width) for name, width in (*widths.state.items(), *widths.results.items())]
         lines = [
             (summary.overview(live, palette, self.size.width), False),
@@ -123,9 +124,9 @@ class RowList(Widget, can_focus=True):
         return Strip(segments).apply_style(style).adjust_cell_length(self.size.width, style)
 
     def _widths(self) -> _Widths:
-        table, results, width = self._live.table, self._live.results, self.size.width
-        last_line = self._live.records[len(self._live.records) - 1].line
-        line = max(len(str(last_line)), len(table.dataset.unit))
+        sheet, results, width = self._live.sheet, self._live.results, self.size.width
+        last_line = sheet.rows.lines[-1]
+        line = max(len(str(last_line)), len(sheet.unit))
         own: dict[str, int] = {}
         if results:
             names = (results.run.question.display_name(at) for at in range(len(results.run.question.options)))
@@ -133,24 +134,24 @@ class RowList(Widget, can_focus=True):
             own = {"answer": option, "p": 4}
             if not results.labels.is_unlabelled.all():
                 own["label"] = option
-            has_changes = bool(results.comparison and results.comparison.changed.any())
+            has_changes = bool(results.changed.any())
             if has_changes and width >= _WIDE:
                 own["trial" if results.other_is_trial else "was"] = option
-            if has_changes or results.run.cut.any() or results.run.escalated.any():
-                own[_NOTE] = len("escalate" if results.run.escalated.any() else "changed")
+            if has_changes or results.answers.cut.any() or results.answers.escalated.any():
+                own[_NOTE] = len("escalate" if results.answers.escalated.any() else "changed")
         left = width - line - sum(own.values()) - len(_GAP) * len(own)
-        sample = table.dataset.sample[:_MEASURED_ROWS]
+        sample = sheet.dataset.sample[:_MEASURED_ROWS]
         wanted = {
             column: max(len(column), *(len(row.text(column)) for row in sample), 1)
-            for column in table.shape.columns
+            for column in sheet.shape.columns
         }
         return _Widths(line, _shared_out(wanted, left), own)
 
     def _row(self, row: int, widths: _Widths) -> Text:
         live, palette = self._live, self._workspace.palette
-        record = live.records[row]
+        record = live.sheet.rows[row]
         cells = [Text(str(record.line).rjust(widths.line), palette.muted)]
-        if isinstance(state := live.table.state(record), BadRow):
+        if isinstance(state := live.sheet.state(record), BadRow):
             return Text(_GAP).join(
                 [*cells, Text(fit(f"Bad row: {state.reason}", self.size.width), palette.bad)]
             )
@@ -164,39 +165,42 @@ class RowList(Widget, can_focus=True):
 
     def _result_cells(self, row: int, results: Results) -> dict[str, tuple[str, str]]:
         """The text and style under each heading."""
-        palette, run, comparison = self._workspace.palette, results.run, results.comparison
+        palette, answers = self._workspace.palette, results.answers
         other = _answer(results.other, row) if results.other else ""
-        has_changed = bool(comparison and comparison.changed[row])
+        has_changed = bool(results.changed[row])
         cells = dict.fromkeys(("was", "trial"), (other if has_changed else "", palette.muted))
-        if results.is_answered[row]:
-            cells["answer"] = _answer(run, row), palette.bad if results.is_wrong[row] else palette.accent
-            cells["p"] = f"{run.top[row]:.2f}", palette.warning if run.escalated[row] else ""
-        elif run.settled[row]:
+        if answers.is_measured[row]:
+            cells["answer"] = (
+                _answer(answers, row),
+                palette.bad if results.score.is_wrong[row] else palette.accent,
+            )
+            cells["p"] = f"{answers.top[row]:.2f}", palette.warning if answers.escalated[row] else ""
+        elif answers.asked[row]:
             cells["answer"], cells["p"] = ("none given", palette.warning), ("", "")
         else:
             cells["answer"], cells["p"] = (other or "…", f"dim {palette.muted}"), ("", "")
 
-        label = results.labels.read(row)
+        label, option = results.labels.label(row), int(results.labels.option[row])
         if label is None:
             cells["label"] = "", ""
-        elif label.option is None:
+        elif option == NONE:
             cells["label"] = f"{label.text}?", palette.warning
         else:
-            cells["label"] = run.question.display_name(label.option), palette.good
+            cells["label"] = answers.question.display_name(option), palette.good
 
         notes = [
             ("broken", palette.bad, has_changed and results.of_kind("broken")[row]),
             ("fixed", palette.good, has_changed and results.of_kind("fixed")[row]),
             ("changed", palette.warning, has_changed),
-            ("cut", palette.warning, run.cut[row]),
-            ("escalate", palette.warning, run.escalated[row]),
+            ("cut", palette.warning, answers.cut[row]),
+            ("escalate", palette.warning, answers.escalated[row]),
         ]
         cells[_NOTE] = next(((word, style) for word, style, applies in notes if applies), ("", ""))
         return cells
 
 
-def _answer(run: Run, row: int) -> str:
-    return "" if run.answer[row] == NONE else run.question.display_name(int(run.answer[row]))
+def _answer(answers: Answers, row: int) -> str:
+    return "" if answers.option[row] == NONE else answers.question.display_name(int(answers.option[row]))
 
 
 def _cell(record: Row, column: str, width: int) -> str:

@@ -2,8 +2,9 @@
 
 from rich.text import Text
 
-from laya_tui.render.report_text import counted
-from laya_tui.storage.runs import Filter
+from laya_tui.render.words import counted, short
+from laya_tui.reports.question import foreign_notes
+from laya_tui.table.memory import Filter
 from laya_tui.table.results import Results
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import printable
@@ -18,22 +19,24 @@ def joined(parts: list[Text], palette: Palette) -> Text:
 
 def headline(live: LiveTable, palette: Palette) -> Text:
     """Such as "inbox.csv · intent · 86% right · 5 fixed · 2 broken"."""
-    parts = [Text(short(live.table.dataset.path.name, 22))]
+    parts = [Text(short(live.sheet.dataset.path.name, 22))]
     if results := live.results:
         parts.append(Text(short(results.run.setup.id, 22)))
-        if results.score.scored:
+        if results.score.count:
             parts.append(Text(f"{results.score.accuracy:.0%} right", f"bold {palette.text}"))
+        if results.score.left_out:
+            parts.append(Text(f"{results.score.left_out:,} left out", palette.warning))
         parts += changes(results, palette)
     return joined(parts, palette)
 
 
 def changes(results: Results, palette: Palette) -> list[Text]:
-    if (comparison := results.comparison) is None or not comparison.compared.any():
+    if not (results.other and results.diff and (results.answers.asked & results.other.asked).any()):
         return []
     prefix = "trial: " if results.other_is_trial else ""
-    if not results.score.scored:
-        return [Text(f"{prefix}{comparison.changed.sum():,} changed", palette.warning)]
-    fixed, broken = comparison.fixed.sum(), comparison.broken.sum()
+    if not results.score.count:
+        return [Text(f"{prefix}{results.changed.sum():,} changed", palette.warning)]
+    fixed, broken = results.diff.gain.fixed, results.diff.gain.broken
     return [
         Text(f"{prefix}{fixed:,} fixed", palette.good if fixed else palette.muted),
         Text(f"{broken:,} broken", palette.bad if broken else palette.muted),
@@ -47,7 +50,7 @@ def overview(live: LiveTable, palette: Palette, width: int) -> Text:
     """
     results = live.results
     if results is None:
-        rows = counted(len(live.records), "row")
+        rows = counted(len(live.sheet.rows), "row")
         return Text(f"{rows}. They are answered once the question is valid.", palette.muted)
     if results.error:
         return Text(printable(results.error), palette.bad)
@@ -55,11 +58,10 @@ def overview(live: LiveTable, palette: Palette, width: int) -> Text:
         return Text(
             "Only the row under the cursor is sent to the server. Press p to send all.", palette.warning
         )
-    if renamed := int(results.labels.is_renamed.sum()):
-        labels = counted(renamed, "label")
-        return Text(
-            f"An option was renamed. Press m to save its {labels} under the new name.", palette.warning
-        )
+    if problem := results.labels.problem:
+        return Text(printable(problem), palette.bad)
+    if notes := foreign_notes(results.score):
+        return Text(printable(notes[0]), palette.warning)
     line = joined([Text(row_counts(results), palette.muted), fairness(results, palette)], palette)
     if results.labels.is_labelled.any():
         return line
@@ -84,19 +86,19 @@ def row_counts(results: Results) -> str:
 
 
 def fairness(results: Results, palette: Palette) -> Text:
-    if (fair := results.fair_score) is None:
+    if (fair := results.score.fair) is None:
         return Text()
-    if not fair.scored:
-        return Text("" if results.unscored else "no fair score yet", palette.warning)
-    return Text(f"fair score {fair.accuracy:.0%} on {counted(fair.scored, 'random row')}", palette.accent)
+    if not fair.count:
+        return Text("" if results.waiting else "no fair score yet", palette.warning)
+    return Text(f"fair score {fair.accuracy:.0%} on {counted(fair.count, 'random row')}", palette.accent)
 
 
 def shares(results: Results, palette: Palette) -> list[Text]:
     """The commonest answers, with their shares of the rows so far."""
-    question, answered = results.run.question, results.is_answered.sum()
+    question, answered = results.run.question, results.answers.is_measured.sum()
     return [
         Text.assemble(short(question.display_name(option), 24), (f" {rows / answered:.0%}", palette.primary))
-        for option, rows in results.answer_counts[:_SHARES_SHOWN]
+        for option, rows in results.answers.counts[:_SHARES_SHOWN]
         if rows
     ]
 
@@ -107,7 +109,7 @@ def status(live: LiveTable, palette: Palette) -> Text:
     if live.results and live.results.error:
         parts.append(Text("p tries again", palette.warning))
     elif live.results:
-        asked, total = int(live.results.run.settled.sum()), len(live.records)
+        asked, total = int(live.results.answers.asked.sum()), len(live.sheet.rows)
         if live.paused:
             parts.append(Text(f"paused at {asked:,}/{total:,}, p resumes", palette.warning))
         elif asked < total:
@@ -127,7 +129,9 @@ def status(live: LiveTable, palette: Palette) -> Text:
 
 
 def why_no_rows(live: LiveTable) -> str:
-    is_answering = live.results and not (live.paused or live.results.error or live.results.run.settled.all())
+    is_answering = live.results and not (
+        live.paused or live.results.error or live.results.answers.asked.all()
+    )
     return "No rows match so far." if is_answering else "No rows match."
 
 
@@ -141,7 +145,3 @@ def filter_words(wanted: Filter) -> str:
         f"with “{wanted.text}”": bool(wanted.text),
     }
     return ", ".join(short(each, 36) for each, applies in words.items() if applies)
-
-
-def short(text: str, most: int) -> str:
-    return printable(text if len(text) <= most else text[: most - 1] + "…")

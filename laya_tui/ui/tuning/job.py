@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from laya_runtime.errors import InputError, LayaError
 from laya_tui.answering.worker import Slot
-from laya_tui.data.examples import Examples
+from laya_tui.data.selection import select_labelled
+from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.tuning.clock import Clock, Progress
-from laya_tui.tuning.result import Tuned
-from laya_tui.tuning.settling import Goals
+from laya_tui.tuning.result import Goals, Tuned
 from laya_tui.tuning.tuner import Alternatives, Tried, downloaded_checkpoints, tune
 from laya_tui.ui.table.live_table import LiveTable
 from laya_tui.ui.workspace import Workspace
@@ -46,17 +46,17 @@ class TuningJob:
     def start(self, table: LiveTable, *, afresh: bool = False) -> None:
         """The last result is shown again if nothing that it came from has changed, unless `afresh`."""
         live, document = self._workspace.live, self._workspace.open_file.document
-        tried = {id: [setup.raw for setup in table.past_setups(id)] for id in document.ids}
+        tried = {id: [setup.raw for setup in table.memory.setups(id)] for id in document.ids}
         if table is not self._table:
             self._table, self._finished, self.goals = table, None, Goals()
-        last = None if afresh else self._finished
+        last, sheet = None if afresh else self._finished, table.sheet
 
         def show(progress: Progress) -> None:
             live.post(self._take, clock, progress)
 
         def work() -> None:
             try:
-                live.post(self._take, clock, self._run(table, document, tried, clock, last))
+                live.post(self._take, clock, self._run(sheet, document, tried, clock, last))
             except LayaError as error:
                 live.post(self._take, clock, error)
 
@@ -73,25 +73,22 @@ class TuningJob:
         self._clock, self.progress = Clock(), None
 
     def _run(
-        self, table: LiveTable, document: Document, tried: Tried, clock: Clock, last: _Finished | None
+        self, sheet: Sheet, document: Document, tried: Tried, clock: Clock, last: _Finished | None
     ) -> _Finished:
-        rows = table.examples()
-        if not rows:
-            raise InputError("No row has a label yet. Label about a hundred in the table, then tune.")
-        labelled = {id for row in rows for id in row.truth}
-        questions = [question for question in document.questions if str(question.id) in labelled]
         server = self._workspace.models.remote
         checkpoints = [] if server else downloaded_checkpoints()
-        inputs = rows, self.goals, checkpoints, server
+        inputs = sheet.saved, sheet.label_columns, self.goals, checkpoints, server
         if (
             last
             and last.inputs == inputs
             and (last.tuned.fits(document) or last.tuned.undoing.fits(document))
         ):
             return last
-        examples = Examples(rows, questions, unlabelled=len(table.records) - len(rows))
+        if not sheet.label_columns and not sheet.saved.ids:
+            raise InputError("No row has a label yet. Label about a hundred in the table, then tune.")
+        selection = select_labelled(sheet, document.questions, pause=self._workspace.live.worker.pause)
         models, alternatives = with_cache(self._workspace.models), Alternatives(checkpoints, tried)
-        return _Finished(tune(models, document, examples, self.goals, alternatives, clock), inputs)
+        return _Finished(tune(models, document, selection, self.goals, alternatives, clock), inputs)
 
     def _take(self, clock: Clock, news: Progress | _Finished | LayaError) -> None:
         """News of a run that was replaced is dropped."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -11,12 +11,12 @@ from textual.containers import Container, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
-from laya_tui.render import tuning_text
-from laya_tui.render.results_text import excerpt
+from laya_tui.reports import tuning as report
+from laya_tui.reports.blocks import Span, quote
+from laya_tui.reports.terminal import drawn, text_of
 from laya_tui.terminal.text import bar, printable
 from laya_tui.tuning.clock import Progress
-from laya_tui.tuning.result import Tuned
-from laya_tui.tuning.settling import Goals
+from laya_tui.tuning.result import Goals, Tuned
 from laya_tui.ui.dialogs import Choice
 from laya_tui.ui.panes.bands import TitleBand
 from laya_tui.ui.tuning.job import TuningJob
@@ -81,8 +81,8 @@ class TuningScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield TitleBand(self._workspace)
         with Container(id="parts"):
-            with VerticalScroll(id="report", classes="pane") as report:
-                report.border_title = "Tuning"
+            with VerticalScroll(id="report", classes="pane") as pane:
+                pane.border_title = "Tuning"
                 yield Static(id="words")
             suspects = OptionList(id="suspects", classes="pane")
             suspects.border_title, suspects.border_subtitle = (
@@ -167,10 +167,7 @@ class TuningScreen(Screen[None]):
         if job.progress:
             words = self._progress(job.progress)
         elif job.tuned:
-            improved_first = sorted(job.tuned.findings, key=lambda finding: not finding.improved)
-            parts = [tuning_text.finding_text(finding, colours) for finding in improved_first]
-            spaced = [each for part in parts for each in (part, Text())]
-            words = Group(*spaced, tuning_text.run_text(job.tuned, colours))
+            words = drawn(report.blocks(job.tuned, with_doubts=False), self.size.width, colours)
         self.query_one("#words", Static).update(words)
         self.query_one("#outcome", Static).update(self._outcome())
         self._list_suspects(job.tuned)
@@ -181,7 +178,7 @@ class TuningScreen(Screen[None]):
         return Text.assemble(
             (f"\n{printable(progress.doing)}\n\n", "bold"),
             (bar(progress.share, _BAR_CELLS), f"{colours.accent} on {colours.track}"),
-            (f"  {tuning_text.time_words(progress)}\n\n", colours.muted),
+            (f"  {report.time_words(progress)}\n\n", colours.muted),
             ("Best so far  " if progress.best else "", colours.muted),
             printable(progress.best),
             (f"\n\n{_ABOUT}", colours.muted),
@@ -213,18 +210,27 @@ class TuningScreen(Screen[None]):
         self.query_one("#parts").set_class(listing.display, "-has-suspects")
 
     def _suspects_of(self, tuned: Tuned) -> Iterator[_Suspect]:
-        muted = self._workspace.palette.muted
+        palette = self._workspace.palette
         for finding in tuned.findings:
             question, id = finding.question, finding.id
-            prefix = f"{printable(id)}: " if len(tuned.findings) > 1 else ""
-            confused = Text.assemble((f"Confused     {prefix}", muted))
-            check = Text.assemble((f"Check label  {prefix}", muted))
+            prefix = f"{id}: " if len(tuned.findings) > 1 else ""
+            confused, check = Span(f"Confused     {prefix}", "muted"), Span(f"Check label  {prefix}", "muted")
             for pair in finding.confused:
-                yield _Suspect(confused + tuning_text.pair_words(question, pair), "confused", id, pair.lines)
-            lines = [mistake.example.line for mistake in finding.doubtful]
+                yield _Suspect(
+                    text_of([confused, *report.pair_words(question, pair)], palette),
+                    "confused",
+                    id,
+                    pair.lines,
+                )
+            lines = [mistake.line for mistake in finding.doubtful]
             if len(lines) > 1:
-                yield _Suspect(check + f"all {len(lines)} that look wrong", "doubtful labels", id, lines)
+                yield _Suspect(
+                    text_of([check, f"all {len(lines)} that look wrong"], palette),
+                    "doubtful labels",
+                    id,
+                    lines,
+                )
             for mistake in finding.doubtful:
-                words = check + tuning_text.doubt_words(question, mistake)
-                words.append(f"\n{_INDENT}{excerpt(mistake.text)}", muted)
-                yield _Suspect(words, "doubtful label", id, [mistake.example.line])
+                words = text_of([check, *report.doubt_words(question, mistake)], palette)
+                words.append(f"\n{_INDENT}{quote(mistake.text).text}", palette.muted)
+                yield _Suspect(words, "doubtful label", id, [mistake.line])

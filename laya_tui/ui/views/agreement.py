@@ -1,18 +1,15 @@
 """This machine against a server, on every row of the open table."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from laya_runtime.backends.http.remote import Remote
-from laya_runtime.questions import State
-from laya_tui.data.rows import BadRow
-from laya_tui.evaluation.agreement import Agreement, Side
-from laya_tui.render import agreement_text
-from laya_tui.render.report_text import counted
+from laya_tui.render.words import counted
+from laya_tui.reports import agreement as report
+from laya_tui.reports.terminal import item_lines, text_of
+from laya_tui.runs.agreement import Agreement, Side, compare_sides
 from laya_tui.ui.table.live_table import LiveTable
 from laya_tui.ui.views.view import View
 from laya_tui.ui.workspace import Workspace
@@ -34,12 +31,12 @@ class AgreementView(View):
         self, workspace: Workspace, tabs: Sequence[str], table: LiveTable, local: Side, server: Side
     ) -> None:
         super().__init__(workspace, tabs)
-        self._table, self._ids = table, [str(question.id) for question in local.document.questions]
-        self._agreement = Agreement(local, server)
-        self._remote: Remote | None = server.models.remote
+        self._table, self._local, self._server = table, local, server
+        self._ids, self._sheet = list(local.runs), table.sheet
+        self._agreement: Agreement | None = None
 
     def on_mount(self) -> None:
-        self.workspace.servers.set_compared(self, self._remote)
+        self.workspace.servers.set_compared(self, self._server.models.remote)
         self.action_resume()
 
     def retire(self) -> None:
@@ -50,24 +47,22 @@ class AgreementView(View):
         return bool(self.failure) if action == "resume" else True
 
     def action_resume(self) -> None:
-        live, agreement = self.workspace.live, self._agreement
+        live = self.workspace.live
 
         def job() -> None:
-            for _ in agreement.add_rows(islice(self._states(), agreement.rows, None), live.worker.pause):
-                live.post(self.redraw)
+            for agreement in compare_sides(self._sheet, self._local, self._server, live.worker.pause):
+                if self.workspace.table is not self._table:  # it was closed
+                    break
+                live.post(self._take, agreement)
             self.busy = False
 
         self.busy = True
         self.work(job)
         self.redraw()
 
-    def _states(self) -> Iterator[tuple[int, State]]:
-        table = self._table.table
-        for row in self._table.records:
-            if self.workspace.table is not self._table:  # it was closed
-                return
-            if not isinstance(state := table.state(row), BadRow):
-                yield row.line, state
+    def _take(self, agreement: Agreement) -> None:
+        self._agreement = agreement if agreement.rows else None
+        self.redraw()
 
     def redraw(self) -> None:
         super().redraw()
@@ -75,38 +70,38 @@ class AgreementView(View):
 
     def nothing(self) -> str:
         return (
-            f"Asking about {counted(len(self._table.records), 'row')}…"
+            f"Asking about {counted(len(self._table.sheet.rows), 'row')}…"
             if self.busy
             else "No row has a state."
         )
 
     def items(self) -> list[Text]:
-        agreement, colours = self._agreement, self.workspace.palette
-        if not agreement.rows:
+        if self._agreement is None:
             return []
-        return [agreement_text.question_line(agreement, id, self._unit, colours) for id in self._ids]
+        return [
+            text_of(report.question_line(self._agreement, id), self.workspace.palette) for id in self._ids
+        ]
 
     def detail(self, index: int, width: int) -> list[Text]:
-        agreement, colours = self._agreement, self.workspace.palette
-        lines = agreement_text.overview_lines(agreement, self._unit, colours)
+        agreement, colours, id = self._agreement, self.workspace.palette, self._ids[index]
+        if agreement is None:
+            return []
+        lines = [text_of(report.verdict(agreement), colours)]
         if self.busy:
-            lines[0].append(f" So far, of {len(self._table.records):,}.", f"not bold {colours.muted}")
-        if self.workspace.document.questions_text != agreement.local.document.questions_text:
+            lines[0].append(f" So far, of {len(self._sheet):,}.", colours.muted)
+        if self.workspace.document.questions_text != self._local.document.questions_text:
             lines.insert(0, Text("The questions have changed since this began.", colours.warning))
-        differing = agreement.questions[self._ids[index]].disagreements
-        for row in differing[: agreement_text.SHOWN_ROWS]:
-            lines += agreement_text.disagreement_lines(row, self._unit, width, colours)
-        if len(differing) > agreement_text.SHOWN_ROWS:
-            lines.append(Text(f"  enter lists all {len(differing):,} in the table.", colours.muted))
+        lines += [line for item in report.sides(agreement) for line in item_lines(item, width, colours)]
+        lines.append(Text())
+        lines += [
+            line for item in report.disagreements(agreement, id) for line in item_lines(item, width, colours)
+        ]
+        if (differing := int(agreement.questions[id].differs.sum())) > report.SHOWN_ROWS:
+            lines.append(Text(f"  enter lists all {differing:,} in the table.", colours.muted))
         return lines
 
-    @property
-    def _unit(self) -> str:
-        return self._table.table.dataset.unit
-
     def action_open_rows(self) -> None:
-        if not self._agreement.rows or self.workspace.table is not self._table:
-            return
-        id = self._ids[self.index]
-        if lines := [row.line for row in self._agreement.questions[id].disagreements]:
-            self._table.show_rows(lines, "the server differs", id)
+        if self._agreement and self.workspace.table is self._table:
+            id = self._ids[self.index]
+            if lines := self._sheet.rows.lines[self._agreement.questions[id].differs].tolist():
+                self._table.show_rows(lines, "the server differs", id)

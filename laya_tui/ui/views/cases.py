@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from laya_runtime.kinds import Question
 from laya_runtime.questions import state_text
 from laya_runtime.specification.settings import Case
-from laya_tui.evaluation.cases import Check, CheckKey, with_case
-from laya_tui.render.bars import headline
+from laya_tui.checks.cases import Check, CheckKey
+from laya_tui.document.cases import with_case
 from laya_tui.render.transcript import readable
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.dialogs import Choice
@@ -81,10 +81,9 @@ class CasesView(View):
             if id in questions:
                 option = self.workspace.document.expected_option(questions[id], expected)
                 expected = expected if option is None else questions[id].display_name(option)
-            if check and check.answer:
-                name, value = headline(check.answer)
-                figure = "" if check.answer.is_bare else f" {value:.2f}"  # a server may give no probabilities
-                given = fit(name, column).rstrip() + figure
+            if check and check.given:
+                figure = "" if check.probability is None else f" {check.probability:.2f}"
+                given = fit(check.given, column).rstrip() + figure
             tick = self._mark([check] if check else [])[:1]
             lines.append(Text.assemble(tick, f" {fit(id, column)} {fit(expected, column)} {given}"))
         return [*lines, Text(), readable(case.state, colours)]

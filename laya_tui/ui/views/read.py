@@ -10,8 +10,8 @@ from laya_runtime.answer import Answer
 from laya_runtime.backends.backend import Reply
 from laya_runtime.tokens.prompt import Piece, TokenRow
 from laya_runtime.tokens.tokenizer import Tokenizer
+from laya_tui.answering.budgets import identical_options
 from laya_tui.answering.outcome import DocumentOutcome
-from laya_tui.checks.budget import identical_options
 from laya_tui.render.bars import calibration
 from laya_tui.terminal.text import fit, printable
 from laya_tui.ui.views.view import QuestionView

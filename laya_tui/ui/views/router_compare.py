@@ -57,11 +57,13 @@ def _with_server(router: View, remote: Remote, checkpoint: str | None) -> None:
         return
 
     def on_table() -> None:
-        from laya_tui.evaluation.agreement import Side
+        from laya_tui.runs.agreement import Side
         from laya_tui.ui.views.agreement import AgreementView
 
-        local = Side(here, replace(document, model=checkpoint or document.model))
-        _replace(router, AgreementView(workspace, router.tabs, table, local, Side(there, document)))
+        local = Side(here, replace(document, model=checkpoint or document.model), table.sheet)
+        _replace(
+            router, AgreementView(workspace, router.tabs, table, local, Side(there, document, table.sheet))
+        )
 
     actions = (on_state, partial(workspace.servers.confirm_rows, remote, table.rows_in_words, on_table))
     choice = Choice(f"Compare with {remote.endpoint}", "On what?", ["This state", table.rows_in_words])

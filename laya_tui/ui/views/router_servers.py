@@ -11,7 +11,7 @@ from laya_runtime.backends.http.remote import Remote
 from laya_runtime.errors import LayaError
 from laya_tui.answering.server_check import ServerCheck, check_server
 from laya_tui.answering.worker import Slot
-from laya_tui.render.report_text import model_name
+from laya_tui.render.words import model_name
 from laya_tui.terminal.text import printable
 from laya_tui.ui import evidence
 from laya_tui.ui.dialogs import Choice, Prompt

@@ -1,1 +1,0 @@
-"""Score questions against labels."""
