@@ -26,9 +26,9 @@ class Entry:
     count: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Log:
-    """The interventions of one round."""
+    """The interventions of one round. It hashes by identity, so what is drawn from it can be cached."""
 
     round: int = 1
     entries: tuple[Entry, ...] = ()  # newest first

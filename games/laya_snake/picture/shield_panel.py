@@ -1,10 +1,12 @@
 """The shield's panel: its verdict on each direction, and under that what it has done in this round."""
 
+from functools import lru_cache
+
 from laya_snake.frames import Frame
 from laya_snake.history import Log
 from laya_snake.picture import words
 from laya_snake.picture.field import still
-from laya_snake.picture.lines import Line, beside, box, centred, gap, rule, spread, width_of, wrapped
+from laya_snake.picture.lines import Block, Line, beside, box, centred, gap, rule, spread, width_of, wrapped
 from laya_snake.shield import Move, Survey
 
 _STILL_WIDTH, _STILL_HEIGHT = 24, 8  # the default board fits whole
@@ -38,20 +40,22 @@ def draw(frame: Frame, truth: Survey, log: Log, width: int, height: int) -> list
 
     if log.rescue and shows_still:
         heading = f"latest rescue: move {log.rescue.board.ticks + 1}"
-        past = _rescue(log.rescue, log, inner, past_rows)
+        past = _latest_rescue(log, inner, past_rows)
     elif log.entries:
         heading, past = "refused", _entries(log, inner, past_rows)
     else:
-        heading, past = "the rule", list(words.rule_of(frame.rules, inner, past_rows))
+        heading, past = "the rule", words.rule_of(frame.rules, inner, past_rows)
+    if width < _ROOMY:
+        heading = heading.removeprefix("latest ")
     return [
         *box(title, count, verdicts, width, ink)[:-1],
-        rule("├┤", ((heading if width > 32 else heading.removeprefix("latest "), "muted"),), (), width, ink),
+        rule("├┤", ((heading, "muted"),), (), width, ink),
         *box((), (), _padded(past, past_rows), width, ink)[1:],
     ]
 
 
-def _padded(rows: list[Line], height: int) -> list[Line]:
-    return (rows + [()] * height)[:height]
+def _padded(rows: Block, height: int) -> list[Line]:
+    return [*rows, *[()] * height][:height]
 
 
 def _title(frame: Frame, log: Log, width: int) -> tuple[Line, Line]:
@@ -83,14 +87,16 @@ def _entries(log: Log, width: int, height: int) -> list[Line]:
     return [spread(*words.logged(entry, width), width) for entry in log.entries[:height]]
 
 
-def _rescue(rescue: Frame, log: Log, width: int, height: int) -> list[Line]:
+@lru_cache(maxsize=2)
+def _latest_rescue(log: Log, width: int, height: int) -> Block:
     """Draw the rescue as a small still board. Its caption and the log take the room that is left."""
-    board = still(rescue, min(width, _STILL_WIDTH), _STILL_HEIGHT)
+    assert log.rescue is not None
+    board = still(log.rescue, min(width, _STILL_WIDTH), _STILL_HEIGHT)
     board_width = width_of(board[0])
     rest = width - board_width - 2
     if rest < _CAPTION_WIDTH:
         return [*(centred(line, width) for line in board), *_entries(log, width, height)]
-    refused, played = words.rescue_caption(rescue)
+    refused, played = words.rescue_caption(log.rescue)
     caption = [*wrapped(refused, rest, "error"), *wrapped(played, rest, "success")]
     log_fits_beside = rest >= _LOG_WIDTH
     if log_fits_beside:
