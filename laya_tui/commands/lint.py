@@ -21,7 +21,7 @@ from laya_tui.terminal.text import printable
 
 
 def lint(
-    file: Annotated[Path, typer.Argument(help="A workbench file, or bare questions.")],
+    file: Annotated[Path, typer.Argument(help="A workbench file, or a file of only questions.")],
     encoding: common.Encoding = None,
     model: options.Model = None,
     max_len: options.MaxLen = None,

@@ -64,7 +64,7 @@ def from_data(data: dict[str, Any]) -> Document:
 def dumps(document: Document, *, as_json: bool = False) -> str:
     """Return the text that the document was read from, with its edits. It is checked to open again."""
     if as_json and not all(entry.parses for entry in document.entries):
-        raise InputError("JSON cannot hold half-written questions. Mend them (F2), or save as a YAML file.")
+        raise InputError("JSON cannot hold half-written questions. Fix them (F2), or save as a YAML file.")
     if document.layout and looks_like_json(document.layout) == as_json:
         with suppress(InputError):
             edited = _edited(document.layout, document)

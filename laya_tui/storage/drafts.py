@@ -46,7 +46,7 @@ class DraftFile:
 
     def write(self, document: Document, path: Path | None, fingerprint: str | None, *, closed: bool) -> None:
         if not preferences.keeps("drafts"):
-            raise DraftsAreOff("Drafts are turned off, so unsaved changes cannot be put away.")
+            raise DraftsAreOff("Drafts are turned off, so unsaved changes cannot be kept.")
         home.make_folder(self.place.parent)
         if not self._lock.is_locked:
             try:

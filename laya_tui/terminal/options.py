@@ -33,12 +33,14 @@ Engine = Annotated[str | None, model_option("auto (the default), cuda, mlx or on
 Dtype = Annotated[str | None, model_option("float16 (the default on a GPU), float32 (on a CPU) or bfloat16.")]
 Device = Annotated[str | None, model_option("cpu or gpu.")]
 Quantize = Annotated[int | None, model_option("8, for 8-bit weights on MLX.")]
-Threads = Annotated[int | None, model_option("Threads for the onnx engine; by default one a core.", min=1)]
+Threads = Annotated[
+    int | None, model_option("Threads for the onnx engine; by default one for each core.", min=1)
+]
 BatchSize = Annotated[int | None, model_option("The most rows in one forward pass.", min=1)]
 Subfolder = Annotated[str | None, model_option("The checkpoint's place inside the folder or repository.")]
 Revision = Annotated[str | None, model_option("A Hub branch, tag or commit, in place of the pinned one.")]
-MaxLen = Annotated[int | None, model_option("Tokens in a whole row.", min=1)]
-HeadMaxLen = Annotated[int | None, model_option("Tokens for an instruction and its options.", min=1)]
+MaxLen = Annotated[int | None, model_option("The most tokens for a question and its state together.", min=1)]
+HeadMaxLen = Annotated[int | None, model_option("The most tokens for an instruction and its options.", min=1)]
 
 
 def given(**options: Any) -> dict[str, Any]:

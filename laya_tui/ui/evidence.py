@@ -54,7 +54,7 @@ def language_facts(decision: RouteDecision) -> list[Fact]:
 
 def resident_fact(models: Models) -> Fact:
     names = [f"{name} {megabytes(agent.weight_bytes)}" for name, agent in models.router.resident.items()]
-    order = " (the first is evicted next)" if len(names) >= models.router.max_loaded else ""
+    order = " (the first is unloaded next)" if len(names) >= models.router.max_loaded else ""
     return "resident", ", ".join(names) + order if names else "none"
 
 

@@ -144,7 +144,7 @@ class FileActions:
             self._workspace.tell(f"Copied as {format}.")
         else:
             self._app.copy_to_clipboard(request)
-            self._workspace.tell("Asked the terminal to copy; some ignore that. Export writes a file.")
+            self._workspace.tell("Asked the terminal to copy it. If nothing arrives, export it to a file.")
 
     def export(self, format: str) -> None:
         def write(path: Path, overwrite: bool = False) -> None:

@@ -276,7 +276,7 @@ async def test_alternating_languages_keep_both_models_resident(cache):
             agents.add(ui.workspace.models.router.resident[ui.live.outcome.model])
         assert len(agents) == 2
         await ui.press("f4")
-        await ui.sees("resident   english", "evicted next")
+        await ui.sees("resident   english", "unloaded next")
 
 
 async def test_load_unload_and_compare(cache):

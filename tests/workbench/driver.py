@@ -64,6 +64,7 @@ class Driver:
     async def until(self, condition):
         started = time.monotonic()
         while not condition():
+            assert self.app._exception is None, "The app crashed."
             waited = time.monotonic() - started
             assert waited < PATIENCE_SECONDS, f"It never happened. The screen:\n{self.text}"
             if waited > 0.1 and self._is_answered():

@@ -25,9 +25,9 @@ from laya_tui.ui.panes.method_fields import MethodFields, Tick
 from laya_tui.ui.workspace import Workspace
 
 _OPTION_HINTS = {
-    "choice": "One a line. Or paste two columns of a spreadsheet.",
+    "choice": "Write one on each line, or paste two spreadsheet columns.",
     "score": "Each line is a level, such as calm.",
-    "noul": "A few words for each. They may stay empty.",
+    "noul": "Describe each in a few words, or leave them empty.",
 }
 _HEADINGS = {
     "choice": "Options, as label: description",

@@ -102,7 +102,7 @@ class QuestionList(OptionList):
         try:
             self._workspace.document.raw_questions  # noqa: B018
         except InputError as error:
-            self._workspace.tell(InputError(f"{error} Mend the text first (F2)."))
+            self._workspace.tell(InputError(f"{error} Fix the text first (F2)."))
             return False
         return True
 

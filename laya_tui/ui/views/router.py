@@ -32,10 +32,10 @@ class RouterView(View):
     TITLE = "Router"
     PURPOSE = "The first rule that applies decides"
     HELP = (
-        "english fails on other languages while staying confident, so doubt goes to multilingual. Pins are "
-        "saved in the workbench file. A pinned model never falls back to another. Two checkpoints stay in "
-        "memory; loading a third evicts the one used longest ago. A pinned server answers in place of any "
-        "checkpoint until you unpin it or quit."
+        "english fails on other languages while staying confident, so multilingual gets any doubtful text. "
+        "Pins are saved in the workbench file. A pinned model never falls back to another. Two checkpoints "
+        "stay in memory; loading a third unloads the one used longest ago. A pinned server answers in place "
+        "of any checkpoint until you unpin it or quit."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pin", "Pin", tooltip="Pin this checkpoint, or unpin it (enter does too)"),
