@@ -1,8 +1,7 @@
 """The network's operations on MLX, for one pack."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import mlx.core as mx
 
@@ -60,6 +59,7 @@ class MlxOps:
     stops: mx.array
     on_gpu: bool
     activation: str
+    _masks: dict[int | None, mx.array] = field(default_factory=dict)
 
     def linear(self, x: mx.array, name: str, residual: mx.array | None = None) -> mx.array:
         addend = self.held.get(f"{name}.bias")
@@ -103,16 +103,27 @@ class MlxOps:
         if rope_base:  # attention sees only distances, so positions may run on across the rows
             qk = mx.fast.rope(qk, size, traditional=False, base=rope_base, scale=1.0, offset=0)
         q, k = mx.split(qk, 2, axis=1)
-        # Metal skips the blocks beyond `window_size`, and none for a mask. It counts the token itself.
-        window_size = _NO_WINDOW if window is None or window + 1 >= tokens else window + 1
+        if window is not None and window + 1 >= tokens:
+            window = None
+        if self.on_gpu and mx.metal.is_available():
+            # Metal skips the blocks beyond `window_size`, and none for a mask. It counts the token itself.
+            mask, window_size = self._mask(None, mx.bool_), _NO_WINDOW if window is None else window + 1
+        else:
+            # On NVIDIA `window_size` turns the fused kernel off, and each layer would convert a boolean mask.
+            mask, window_size = self._mask(window, q.dtype), _NO_WINDOW
         mixed = mx.fast.scaled_dot_product_attention(
-            q, k, v, scale=size**-0.5, mask=self._same_row, window_size=window_size
+            q, k, v, scale=size**-0.5, mask=mask, window_size=window_size
         )
         return mixed.transpose(0, 2, 1, 3).reshape(tokens, -1)
 
-    @cached_property
-    def _same_row(self) -> mx.array:
-        """Every token also sees itself, as a filler token may have nothing else within its window."""
-        places = mx.arange(len(self.starts))
-        in_row = (self.starts[:, None] <= places) & (places < self.stops[:, None])
-        return in_row | (places[:, None] == places)
+    def _mask(self, window: int | None, dtype: mx.Dtype) -> mx.array:
+        """Say which tokens each one sees: as booleans, or in a float type as an addend for the scores."""
+        if window not in self._masks:
+            keys = mx.arange(len(self.starts))
+            queries = keys[:, None]
+            seen = (self.starts[:, None] <= keys) & (keys < self.stops[:, None])
+            if window is not None:
+                seen &= mx.abs(queries - keys) <= window
+            seen |= queries == keys  # as a filler token may have nothing else within its window
+            self._masks[window] = seen if dtype == mx.bool_ else mx.log(seen.astype(dtype))
+        return self._masks[window]
