@@ -1,6 +1,6 @@
 """Hold a GPU's 16-bit engine to float32 at every length that it rounds packs up to.
 
-    python -m benchmarks.buckets [MODEL] [--engine ENGINE] [--without-cublas] [--longest TOKENS]
+    python -m benchmarks.buckets [MODEL] [--engine ENGINE] [--architecture N] [--longest TOKENS]
 
 Each bucket gets one row that needs the most filler, and a pack of three rows that fills it exactly.
 """
@@ -13,7 +13,7 @@ import numpy as np
 
 import laya_runtime as laya
 from benchmarks.stand_ins import checkpoint
-from benchmarks.worker import turn_cublas_off
+from benchmarks.worker import run_as
 from benchmarks.workloads import LONG_TEXT
 from laya_runtime.checkup import TOLERANCES
 from laya_runtime.policy import softmax
@@ -53,12 +53,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", nargs="?", default="multilingual-sized")
     parser.add_argument("--engine", default="auto")
-    parser.add_argument("--without-cublas", action="store_true")
+    parser.add_argument("--architecture", type=int, help="run an older card's kernels, such as 75")
     parser.add_argument("--longest", type=int, default=8192, metavar="TOKENS")
     arguments = parser.parse_args()
 
-    if arguments.without_cublas:
-        turn_cublas_off()
+    if arguments.architecture:
+        run_as(arguments.architecture)
     folder = checkpoint(arguments.model)
     agent, exact = laya.load(folder, engine=arguments.engine), laya.load(folder, dtype="float32")
     if (agent.engine, exact.engine) == ("cuda", "mlx"):

@@ -42,8 +42,6 @@ def line_up(arguments: argparse.Namespace, folder: Path, placement: engines.Plac
         options = {"backend": "onnx", "onnx_path": _exported(official, folder)}
         return [*ours, official, Contender("official, ONNX", "laya", python, options)]
 
-    if placement.engine == "cuda":
-        ours.append(Contender("ours, no cuBLAS", options={"without_cublas": True}))
     if engines.obstacle(engines.Placement("mlx", "gpu", "float16")) is None:
         ours.append(Contender("ours, MLX", options=_OPTIMIZED | {"engine": "mlx"}))
         if arguments.quantize:

@@ -108,6 +108,7 @@ def main() -> None:
     parser.add_argument("model", nargs="?", default="modernbert-large")
     parser.add_argument("--official", metavar="PYTHON", help="has laya 0.4.15; installed if left out")
     parser.add_argument("--run", nargs="*", metavar="ENGINE[:DTYPE]", help="by default, all that suit")
+    parser.add_argument("--architecture", type=int, help="run an older card's kernels, such as 75")
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the official replies as a fixture")
     arguments = parser.parse_args()
 
@@ -127,9 +128,8 @@ def main() -> None:
     for run in arguments.run or _default_runs():
         engine, _, dtype = run.partition(":")
         placement = engines.choose(engine, None, dtype or None)
-        ours = _replies(
-            Contender(run, options={"engine": placement.engine, "dtype": placement.dtype}), folder
-        )
+        options = {"engine": placement.engine, "dtype": placement.dtype}
+        ours = _replies(Contender(run, options=options | {"architecture": arguments.architecture}), folder)
         verdict = judge(official, ours, float32=placement.dtype == "float32")
         where = [placement.engine, placement.dtype, hardware.describe(placement.device)]
         rows.append([*where, f"{verdict.same_answers} of {len(answers)}", f"{verdict.worst:.4f}"])

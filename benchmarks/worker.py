@@ -14,18 +14,18 @@ from typing import Any
 Request = dict[str, Any]
 
 
-def turn_cublas_off() -> None:
-    """Run our cuda engine as it runs with only the `nvidia` extra installed."""
-    from laya_runtime.engines.cuda import driver
+def run_as(architecture: int) -> None:
+    """Give our cuda engine an older card's kernels, such as 75 for Turing's, as portable code."""
+    from laya_runtime.engines.cuda import compiler
 
-    driver.Gpu.blas = None
+    compiler.architectures = lambda: [architecture]
 
 
 class Worker:
     def load(self, package: str, model: str, options: dict[str, Any]) -> None:
         self.package = package
-        if options.pop("without_cublas", False):
-            turn_cublas_off()
+        if architecture := options.pop("architecture", None):
+            run_as(architecture)
         module = __import__(package)
         self.agent = module.Engine(model) if package == "laya_cuda" else module.load(model, **options)
 
@@ -54,6 +54,11 @@ class Worker:
             if self.package == "laya_runtime":
                 samples[-1] += vars(self.agent.timings).values()
         return samples
+
+    def time_batch(self, states: list[Any], questions: dict[str, Any]) -> list[float]:
+        """Give the milliseconds by stage. Only this runtime is asked."""
+        self.agent.predict_batch(states, questions)
+        return list(vars(self.agent.timings).values())
 
     def peak_mib(self) -> float:
         """Give the process's peak resident memory and, on a Mac, add what MLX held for the GPU."""

@@ -1,6 +1,7 @@
 """What is timed. Each workload is a list of requests, taken in turn."""
 
-from itertools import product
+import csv
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,12 @@ _FORMS: list[dict[str, Any]] = [
     {"type": "choice", "instructions": "Who should answer on {}?", "criteria": ["bot", "agent", "manager"]},
     {"type": "score", "instructions": "How much does {} matter?", "criteria": ["little", "some", "a lot"]},
 ]
+
+
+def texts_of(path: Path, count: int = 2000) -> list[str]:
+    """Read the first texts of a CSV file with a `text` column, such as banking77's test.csv."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return [row["text"] for row in islice(csv.DictReader(file), count)]
 
 
 def _snake_frames(count: int) -> list[Request]:

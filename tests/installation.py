@@ -141,11 +141,13 @@ def main():
             check_commands(tools / "bin", f"uv tool, {name}")
 
         for platform, extras, engine, other in (
-            ("aarch64-apple-darwin", ["--extra", "nvidia"], "mlx-metal", "cuda-bindings"),
+            ("aarch64-apple-darwin", ["--extra", "cuda13"], "mlx-metal", "cuda-bindings"),
             ("x86_64-apple-darwin", [], "onnxruntime", "mlx"),
             ("x86_64-pc-windows-msvc", [], "onnxruntime", "mlx"),
-            ("x86_64-manylinux_2_35", ["--extra", "cuda"], "mlx-cuda-13", "mlx-cpu"),
-            ("x86_64-manylinux_2_35", ["--extra", "nvidia"], "nvidia-cuda-nvrtc", "nvidia-cublas"),
+            ("x86_64-manylinux_2_35", ["--extra", "cuda12"], "nvidia-cuda-nvrtc-cu12", "nvidia-cuda-nvrtc"),
+            ("x86_64-manylinux_2_35", ["--extra", "cuda13"], "nvidia-cuda-nvrtc", "mlx"),
+            ("x86_64-manylinux_2_35", ["--extra", "mlx-cuda12"], "mlx-cuda-12", "mlx-cpu"),
+            ("x86_64-manylinux_2_35", ["--extra", "mlx-cuda13"], "mlx-cuda-13", "mlx-cpu"),
         ):
             newest = PYTHON_FOR_EVERY_MACHINE if platform == "x86_64-apple-darwin" else NEWEST_PYTHON
             for python in (OLDEST_PYTHON, newest):

@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 from itertools import groupby, islice
@@ -25,7 +25,6 @@ from laya_runtime.questions import State, state_text
 from laya_runtime.tokens.packing import Pack, split
 from laya_runtime.tokens.prompt import CACHED_PREFIXES, Prompter, TokenRow
 
-_PACKS_AT_ONCE = 8
 _MOST_PADDING = 4096
 _MOST_THREADS = 1024
 _SMALL_MODEL_BYTES = 50_000_000
@@ -74,11 +73,11 @@ class LocalBackend:
         config = read_config(self.folder)
         # A large tokenizer takes as long to load as all the rest.
         prompter = _in_background(partial(Prompter, self.folder, CACHED_PREFIXES if cache_prompts else 0))
-        placement = engines.choose(engine, device, dtype, tuning, config)
-        self.engine, self.device, self.dtype = placement.engine, placement.device, placement.dtype
         weights = read_weights(self.folder, config)
         self._embeddings = weights[EMBEDDINGS].map()
-        self._engine = engines.start(placement, config, network.parameters(weights), tuning)
+        parameters = network.parameters(weights)
+        placement, self._engine = engines.start(engine, device, dtype, tuning, config, parameters)
+        self.engine, self.device, self.dtype = placement.engine, placement.device, placement.dtype
         self.weight_bytes = self._engine.weight_bytes
         self.prompter = prompter.result()
         self._temperature = cache(config.temperature)
@@ -93,11 +92,11 @@ class LocalBackend:
         started = time.perf_counter()
         rows = self._token_rows(requests, budgets)
         prepared = time.perf_counter()
-        outputs = self._outputs(rows, handling)
+        replies = list(map(self._reply, requests, rows, self._outputs(rows, handling)))
         if handling.meter:
             handling.meter.prepare_ms += 1e3 * (prepared - started)
             handling.meter.forward_ms += 1e3 * (time.perf_counter() - prepared)
-        return list(map(self._reply, requests, rows, outputs))
+        return replies
 
     def count_tokens(self, state: State) -> int:
         return len(self.prompter.tokenizer.encode(state_text(state)))
@@ -107,22 +106,17 @@ class LocalBackend:
         taken = max(len(row.ids), row.head_max_len + _SEPARATORS) if full_head else len(row.ids)
         return max(row.max_len - taken, 0)
 
-    def forward(self, rows: Sequence[TokenRow], batch_size: int | None = None) -> list[Output]:
-        """Run rows of any states and questions through the network."""
+    def forward(self, rows: Sequence[TokenRow], batch_size: int | None = None) -> Iterator[Output]:
+        """Run rows of any states and questions. A GPU works on later rows while the caller reads these."""
         limit = self._batch_size if batch_size is None else _count("batch_size", batch_size)
-        waiting = split(rows, limit, self._engine.pack_tokens)
-        outputs: list[Output] = []
-        while group := list(islice(waiting, _PACKS_AT_ONCE)):
-            packs = [Pack.of(run, self._embeddings) for run in group]
-            for pack, numbers in zip(packs, self._engine.run(packs), strict=True):
-                if not math.isfinite(sum(numbers)):
-                    advice = (
-                        "Try dtype float32." if self.dtype == "float16" else "Its weights may be damaged."
-                    )
-                    raise InferenceError(f"{self.name} gave non-finite output in {self.dtype}. {advice}")
-                count = len(pack.marker_counts)
-                outputs += map(Output, pack.by_row(numbers[count:]), numbers[:count])
-        return outputs
+        runs = list(split(rows, limit, self._engine.pack_tokens))
+        packs = (Pack.of(run, self._embeddings) for run in runs)
+        for run, numbers in zip(runs, self._engine.run(packs), strict=True):
+            if not math.isfinite(sum(numbers)):
+                advice = "Try dtype float32." if self.dtype == "float16" else "Its weights may be damaged."
+                raise InferenceError(f"{self.name} gave non-finite output in {self.dtype}. {advice}")
+            logits = iter(numbers[len(run) :])
+            yield from map(Output, [tuple(islice(logits, len(row.markers))) for row in run], numbers)
 
     def _token_rows(self, requests: Sequence[Request], budgets: Budgets) -> list[TokenRow]:
         """Neighbouring requests that share a state, or their questions, have those tokenised once."""
@@ -136,23 +130,24 @@ class LocalBackend:
                 rows += of_state
         return rows
 
-    def _outputs(self, rows: Sequence[TokenRow], handling: Handling) -> list[Output]:
-        def compute(missing: Sequence[TokenRow]) -> list[Output]:
+    def _outputs(self, rows: Sequence[TokenRow], handling: Handling) -> Iterator[Output]:
+        def compute(missing: Sequence[TokenRow]) -> Iterator[Output]:
             if handling.meter:
                 handling.meter.computed += len(missing)
             return self.forward(missing, handling.batch_size)
 
-        def compute_or_recall(some: Sequence[TokenRow]) -> list[Output]:
-            return handling.memory.outputs(some, compute) if handling.memory else compute(some)
+        def compute_or_recall(some: Sequence[TokenRow]) -> Iterable[Output]:
+            if handling.memory is None:
+                return compute(some)
+            return handling.memory.outputs(some, lambda missing: list(compute(missing)))
 
         if handling.pause is None:
-            return compute_or_recall(rows)
-        outputs: list[Output] = []
+            yield from compute_or_recall(rows)
+            return
         for start in range(0, len(rows), self._rows_per_step):
             if start:
                 handling.pause()
-            outputs += compute_or_recall(rows[start : start + self._rows_per_step])
-        return outputs
+            yield from compute_or_recall(rows[start : start + self._rows_per_step])
 
     @property
     def _rows_per_step(self) -> int:

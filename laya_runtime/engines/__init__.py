@@ -2,17 +2,21 @@
 
 import importlib
 import importlib.util
+import os
+import shutil
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar, cast
 
-from laya_runtime.errors import InputError
+from laya_runtime.errors import InferenceError, InputError
 
 if TYPE_CHECKING:
     from laya_runtime.checkpoints.config import Config, EmbedderConfig, EncoderConfig
     from laya_runtime.checkpoints.weights import Array, Weights
     from laya_runtime.tokens.packing import Pack
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,25 +51,22 @@ class Engine(Protocol):
     weight_bytes: int
     compiling: bool
 
-    def run(self, packs: "Sequence[Pack]") -> list[list[float]]:
+    def run(self, packs: "Iterable[Pack]") -> Iterator[list[float]]:
         """Give a number for each read of each pack: a row's act probability, or a marker's logit.
 
-        Any thread may call this.
+        Any thread may call this. A GPU may run one pack while the caller makes the next and reads the last.
         """
 
 
 class EmbeddingEngine(Protocol):
     pack_tokens: int
 
-    def run(self, packs: "Sequence[Pack]") -> "list[Array]":
+    def run(self, packs: "Iterable[Pack]") -> "Iterator[Array]":
         """Give each pack's vectors in float32, as [row, width]. Any thread may call this."""
 
 
 class EngineModule(Protocol):
-    """The functions of an engine's module.
-
-    Only an engine that runs on a GPU needs `gpu_name`, and only one in `EMBEDDING_ENGINES` `start_embedder`.
-    """
+    """The functions of an engine's module. Only an engine that runs on a GPU needs `gpu_name`."""
 
     def obstacle(
         self, placement: Placement, tuning: Tuning, config: "EncoderConfig | None"
@@ -82,17 +83,17 @@ class EngineModule(Protocol):
 class _Source(NamedTuple):
     module: str
     library: str
-    extra: str
+    advice: str
 
 
+_WITH_EXTRA = "install this package with its `{0}cuda12` or `{0}cuda13` extra, to match `nvidia-smi`"
 _SOURCES = {
-    "cuda": _Source("laya_runtime.engines.cuda.engine", library="cuda.bindings", extra="nvidia"),
-    "mlx": _Source("laya_runtime.engines.mlx", library="mlx", extra="cuda"),
-    "onnx": _Source("laya_runtime.engines.onnx", library="onnxruntime", extra="onnx"),
+    "cuda": _Source("laya_runtime.engines.cuda.engine", "cuda.bindings", _WITH_EXTRA.format("")),
+    "mlx": _Source("laya_runtime.engines.mlx", "mlx", _WITH_EXTRA.format("mlx-")),
+    "onnx": _Source("laya_runtime.engines.onnx", "onnxruntime", "install this package again"),
 }
 FASTEST_FIRST = (("cuda", "gpu"), ("mlx", "gpu"), ("onnx", "cpu"), ("mlx", "cpu"))
 ENGINES = ("auto", *_SOURCES)
-EMBEDDING_ENGINES = ("mlx", "onnx")
 DTYPES = ("float16", "float32", "bfloat16")
 _DEFAULT_DTYPES = {"gpu": "float16", "cpu": "float32"}
 _DEVICES = {"auto": None, "cpu": "cpu"} | dict.fromkeys(("gpu", "metal", "mps", "cuda", "cuda:0"), "gpu")
@@ -107,18 +108,68 @@ def choose(
     config: "EncoderConfig | None" = None,
 ) -> Placement:
     """Pick the fastest engine that suits this machine, these options and, if it is given, this config."""
+    return _first_that_works(engine, device, dtype, tuning, config, lambda placement: placement)
+
+
+def start(
+    engine: str,
+    device: str | None,
+    dtype: str | None,
+    tuning: Tuning,
+    config: "Config",
+    parameters: "Weights",
+) -> tuple[Placement, Engine]:
+    """Load a checkpoint on the engine that `choose` picks or, if that fails under "auto", on the next."""
+
+    def load(placement: Placement) -> tuple[Placement, Engine]:
+        return placement, _module(placement.engine).start(placement, config, parameters, tuning)
+
+    return _first_that_works(engine, device, dtype, tuning, config, load)
+
+
+def start_embedder(
+    engine: str,
+    device: str | None,
+    dtype: str | None,
+    tuning: Tuning,
+    config: "EmbedderConfig",
+    parameters: "Weights",
+) -> tuple[Placement, EmbeddingEngine]:
+    def load(placement: Placement) -> tuple[Placement, EmbeddingEngine]:
+        return placement, _module(placement.engine).start_embedder(placement, config, parameters, tuning)
+
+    return _first_that_works(engine, device, dtype, tuning, config, load)
+
+
+def _first_that_works(
+    engine: str,
+    device: str | None,
+    dtype: str | None,
+    tuning: Tuning,
+    config: "EncoderConfig | None",
+    use: Callable[[Placement], T],
+) -> T:
     obstacles: list[Obstacle] = []
+    failures: list[str] = []
     for placement in _candidates(engine, device, dtype):
         if found := obstacle(placement, tuning, config):
             obstacles.append(found)
             continue
-        notices = [each.reason for each in obstacles if each.wastes_gpu]
-        if notices and placement.device == "cpu":
-            warnings.warn(f"Running on the CPU. {' '.join(notices)}", stacklevel=1)
+        notices = [each.reason for each in obstacles if each.wastes_gpu and placement.device == "cpu"]
+        if failures or notices:
+            where = "the CPU" if placement.device == "cpu" else f"the {placement.engine} engine"
+            warnings.warn(f"Running on {where}. {' '.join(failures + notices)}", stacklevel=1)
         if placement.engine == "onnx" and placement.dtype != "float32":
             warnings.warn(f"The onnx engine computes in float32, not {dtype}.", stacklevel=1)
-            return Placement("onnx", "cpu", "float32")
-        return placement
+            placement = Placement("onnx", "cpu", "float32")
+        try:
+            return use(placement)
+        except InferenceError as error:  # as when the card is full, or another process has it to itself
+            if engine not in (None, "auto") or placement.device == "cpu":
+                raise
+            failures.append(f"The {placement.engine} engine could not start. {error}")
+    if failures:
+        raise InferenceError(" ".join(failures))
     raise InputError(" ".join(dict.fromkeys(each.reason for each in obstacles)))
 
 
@@ -150,31 +201,24 @@ def obstacle(
 ) -> Obstacle | None:
     source = _SOURCES[placement.engine]
     if not _installed(source.library):
-        return Obstacle(
-            f"The {placement.engine} engine needs {source.library}: "
-            f"install this package with its `{source.extra}` extra."
-        )
+        has_card = placement.engine == "cuda" and shutil.which("nvidia-smi") is not None
+        return Obstacle(f"The {placement.engine} engine needs {source.library}: {source.advice}.", has_card)
     try:
         module = _module(placement.engine)
     except (ImportError, RuntimeError) as error:  # as MLX does without a CUDA driver or a Metal device
         return Obstacle(
             f"The {placement.engine} engine cannot load {source.library}: {error}.", wastes_gpu=True
         )
-    if hasattr(config, "pooling") and placement.engine not in EMBEDDING_ENGINES:
-        return module.obstacle(placement, tuning, None) or Obstacle(
-            f"The {placement.engine} engine does not run embedders; the mlx engine does.", wastes_gpu=True
-        )
     return module.obstacle(placement, tuning, config)
 
 
-def start(placement: Placement, config: "Config", parameters: "Weights", tuning: Tuning) -> Engine:
-    return _module(placement.engine).start(placement, config, parameters, tuning)
-
-
-def start_embedder(
-    placement: Placement, config: "EmbedderConfig", parameters: "Weights", tuning: Tuning
-) -> EmbeddingEngine:
-    return _module(placement.engine).start_embedder(placement, config, parameters, tuning)
+def check_process(engine: str, started_in: int) -> None:
+    """A forked process has neither its parent's threads nor its hold on the GPU, and would wait for ever."""
+    if os.getpid() != started_in:
+        raise InferenceError(
+            f"The {engine} engine was started before this process was forked, and cannot run in it. "
+            'Load models only after the fork, or start processes with the "spawn" method.'
+        )
 
 
 def gpu_name() -> str:

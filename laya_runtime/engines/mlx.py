@@ -1,8 +1,9 @@
 """Run the network on MLX: Apple silicon, NVIDIA and, slowly, any CPU."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import mlx.core as mx
@@ -21,6 +22,7 @@ os.environ.setdefault("MLX_ENABLE_TF32", "0")
 os.environ.setdefault("MLX_USE_CUDA_GRAPHS", "0")
 
 _SPARE_BYTES = 2**30
+_GPU_PACKS_AT_ONCE = 8
 
 
 def obstacle(placement: Placement, tuning: Tuning, config: EncoderConfig | None) -> Obstacle | None:
@@ -35,7 +37,8 @@ def _try_gpu() -> Obstacle | None:
     def add_two_numbers() -> Obstacle | None:
         if mx.default_device() != mx.gpu:
             return Obstacle(
-                "MLX finds no GPU. It needs Apple silicon, or NVIDIA and this package's `cuda` extra."
+                "MLX finds no GPU. It needs Apple silicon, or NVIDIA and this package's "
+                "`mlx-cuda12` or `mlx-cuda13` extra."
             )
         try:
             mx.eval(mx.add(mx.array(1.0), mx.array(1.0), stream=mx.Device(mx.gpu)))
@@ -110,11 +113,15 @@ class _Runner:
 
         self._forward = mx.compile(forward) if tuning.compile else forward
 
-    def _outputs(self, packs: Sequence[Pack]) -> list[Array]:
-        try:
-            return mlx_thread.call(partial(self._run, [self._padded(pack) for pack in packs]))
-        except RuntimeError as error:
-            raise InferenceError(f"MLX failed: {error}") from error
+    def _outputs(self, packs: Iterable[Pack]) -> Iterator[tuple[Pack, Array]]:
+        """Give each pack with its output."""
+        waiting = iter(packs)
+        while group := list(islice(waiting, _GPU_PACKS_AT_ONCE if self._on_gpu else 1)):
+            try:
+                outputs = mlx_thread.call(partial(self._run, [self._padded(pack) for pack in group]))
+            except RuntimeError as error:
+                raise InferenceError(f"MLX failed: {error}") from error
+            yield from zip(group, outputs, strict=True)
 
     def _padded(self, pack: Pack) -> _Input:
         """On a GPU every new shape costs time, so all three sizes are rounded up."""
@@ -154,9 +161,9 @@ class MlxEngine(_Runner):
         super().__init__(placement, config, parameters, tuning, forward)
         self._act_head = network.ActHead(parameters)
 
-    def run(self, packs: Sequence[Pack]) -> list[list[float]]:
-        pairs = zip(packs, self._outputs(packs), strict=True)
-        return [self._act_head.finish(pack, output[:, :1], output[:, 1:]) for pack, output in pairs]
+    def run(self, packs: Iterable[Pack]) -> Iterator[list[float]]:
+        for pack, output in self._outputs(packs):
+            yield self._act_head.finish(pack, output[:, :1], output[:, 1:])
 
 
 class MlxEmbedder(_Runner):
@@ -169,6 +176,5 @@ class MlxEmbedder(_Runner):
         super().__init__(placement, config, parameters, tuning, embed)
         self._config = config
 
-    def run(self, packs: Sequence[Pack]) -> list[Array]:
-        pairs = zip(packs, self._outputs(packs), strict=True)
-        return [network.pool(self._config, pack, output) for pack, output in pairs]
+    def run(self, packs: Iterable[Pack]) -> Iterator[Array]:
+        return (network.pool(self._config, pack, output) for pack, output in self._outputs(packs))

@@ -4,6 +4,7 @@ The main thread does its own work, and every other hands it to one worker.
 """
 
 import atexit
+import os
 import queue
 import threading
 from collections.abc import Callable
@@ -12,13 +13,17 @@ from typing import Any, TypeVar
 
 import mlx.core as mx
 
+from laya_runtime.engines import check_process
+
 T = TypeVar("T")
 
 _jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
 _turn = threading.Lock()
+_process = os.getpid()
 
 
 def call(job: Callable[[], T]) -> T:
+    check_process("mlx", _process)
     if threading.current_thread() is threading.main_thread():
         with _turn:
             return job()

@@ -1,7 +1,7 @@
 """The network's operations on ONNX Runtime. Each adds nodes to a graph that is built once, at load time."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
 import numpy as np
@@ -183,8 +183,8 @@ class OnnxEngine(_Session):
         graph.output(actions, "reads", "")
         super().__init__(graph, ops, parameters, threads)
 
-    def run(self, packs: Sequence[Pack]) -> list[list[float]]:
-        return [self._act_head.finish(pack, *self._outputs(pack)) for pack in packs]
+    def run(self, packs: Iterable[Pack]) -> Iterator[list[float]]:
+        return (self._act_head.finish(pack, *self._outputs(pack)) for pack in packs)
 
 
 class OnnxEmbedder(_Session):
@@ -197,5 +197,5 @@ class OnnxEmbedder(_Session):
         graph.output(network.embed(ops, config, embeddings, graph.input("reads", INT32, "reads")), "", "")
         super().__init__(graph, ops, parameters, threads)
 
-    def run(self, packs: Sequence[Pack]) -> list[Array]:
-        return [network.pool(self._config, pack, *self._outputs(pack)) for pack in packs]
+    def run(self, packs: Iterable[Pack]) -> Iterator[Array]:
+        return (network.pool(self._config, pack, *self._outputs(pack)) for pack in packs)

@@ -2,9 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,6 @@ from laya_runtime.tokens.tokenizer import Tokenizer
 
 _SHARED_OPTIONS = ("engine", "dtype", "device", "threads", "token", "local_files_only")
 _STATES_AT_ONCE = 256
-_GPU_PACKS_AT_ONCE = 8
 
 
 class Embedder:
@@ -60,17 +59,16 @@ class Embedder:
             self._tokenizer = Tokenizer(folder, subfolder="")
         self.width = self._config.hidden
         tuning = engines.Tuning(threads=threads)
-        placement = engines.choose(engine, device, dtype, tuning, self._config)
+        placement, self._engine = engines.start_embedder(
+            engine, device, dtype, tuning, self._config, network.parameters(weights)
+        )
         self.engine, self.device, self.dtype = placement.engine, placement.device, placement.dtype
         self._table = weights[EMBEDDINGS].map()
-        self._engine = engines.start_embedder(placement, self._config, network.parameters(weights), tuning)
 
     @classmethod
     def like_checkpoint(cls, name: str, load_options: Mapping[str, Any], revision: str | None = None) -> Self:
         """Load an embedder with those of a checkpoint's load options that apply to it."""
         options = {key: load_options[key] for key in _SHARED_OPTIONS if load_options.get(key) is not None}
-        if options.get("engine") not in engines.EMBEDDING_ENGINES:
-            options.pop("engine", None)
         return cls(name, revision=revision, **options)
 
     def embed(self, states: Sequence[State], pause: Callable[[], None] | None = None) -> Array:
@@ -82,9 +80,9 @@ class Embedder:
         vectors = np.zeros((len(states), self.width), np.float32)
         for start in range(0, len(states), _STATES_AT_ONCE):
             by_state = [self._pieces(state) for state in states[start : start + _STATES_AT_ONCE]]
-            owners = np.repeat(np.arange(len(by_state)), list(map(len, by_state)))
+            firsts = [0, *accumulate(map(len, by_state[:-1]))]
             of_pieces = self._run([piece for pieces in by_state for piece in pieces], pause)
-            np.add.at(vectors, start + owners, unit_length(of_pieces))
+            vectors[start : start + len(by_state)] = np.add.reduceat(unit_length(of_pieces), firsts)
         return unit_length(vectors)
 
     def _pieces(self, state: State) -> list[Piece]:
@@ -95,16 +93,13 @@ class Embedder:
         return [Piece((tokenizer.cls, *ids[start:stop], tokenizer.sep)) for start, stop in pairwise(bounds)]
 
     def _run(self, pieces: list[Piece], pause: Callable[[], None] | None) -> Array:
-        runs = list(split(pieces, len(pieces), self._engine.pack_tokens))
-        step = _GPU_PACKS_AT_ONCE if self.device == "gpu" else 1
-        outputs: list[Array] = []
-        for start in range(0, len(runs), step):
-            if pause:
-                pause()
-            outputs += self._engine.run(
-                [Pack.of_pieces(run, self._table) for run in runs[start : start + step]]
-            )
-        vectors = np.concatenate(outputs)
+        def packs() -> Iterator[Pack]:
+            for run in split(pieces, len(pieces), self._engine.pack_tokens):
+                if pause:
+                    pause()
+                yield Pack.of_pieces(run, self._table)
+
+        vectors = np.concatenate(list(self._engine.run(packs())))
         if not np.isfinite(vectors).all():
             advice = "Try dtype float32." if self.dtype == "float16" else "Its weights may be damaged."
             raise InferenceError(f"{self.name} gave non-finite output in {self.dtype}. {advice}")

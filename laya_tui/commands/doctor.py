@@ -26,7 +26,7 @@ _PACKAGES = (
     "onnxruntime",
     "cuda-bindings",
     "nvidia-cuda-nvrtc",
-    "nvidia-cublas",
+    "nvidia-cuda-nvrtc-cu12",
     "tokenizers",
     "numpy",
     "textual",

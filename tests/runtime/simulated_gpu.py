@@ -5,23 +5,25 @@ Each function does what the kernel of its name is meant to do. Only a real card 
 
 import threading
 import weakref
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from laya_runtime.engines.cuda.driver import Card, Graph, Memory
-from laya_runtime.engines.cuda.steps import HEAD, Activation, BlasProduct, Buffer
+from laya_runtime.engines.cuda.steps import Activation, Buffer
+from laya_runtime.engines.cuda.tiling import HOPPER
 from laya_runtime.engines.network import _act_features, gelu
 from laya_runtime.errors import InferenceError
 from laya_runtime.policy import softmax
 
-H100 = Card("H100", architecture=90, shared_bytes=227 * 1024, cuda_version=(99, 0))
+H100 = Card("H100", architecture=90, processors=132, cuda_version=99)
 _INDICES = ("starts", "stops", "indices", "reads")
 
 
 class SimulatedGpu:
-    def __init__(self, blas=None, capacity=2**32):
-        self.blas, self.capacity = blas, capacity
+    def __init__(self, capacity=2**32):
+        self.target, self.processors, self.capacity = HOPPER, H100.processors, capacity
         self.graphs, self.recorded = weakref.WeakSet(), []
         self._blocks, self._lock = weakref.WeakKeyDictionary(), threading.Lock()
 
@@ -66,7 +68,7 @@ class SimulatedGpu:
             self.launch(step, addresses)
 
     def launch(self, step, addresses):
-        kernel, arguments = ("blas", step) if isinstance(step, BlasProduct) else step[:2]
+        kernel, arguments = step[:2]
         arrays = {}
         for name, buffer in arguments._asdict().items():
             if isinstance(buffer, Buffer):
@@ -77,7 +79,9 @@ class SimulatedGpu:
                 )
         assert not any(np.may_share_memory(*pair) for pair in combinations(arrays.values(), 2))
         with np.errstate(over="ignore", invalid="ignore"):
-            _KERNELS[kernel.rstrip("_0123456789")](arguments._replace(**arrays))
+            _KERNELS[kernel if kernel in _KERNELS else kernel.rstrip("_0123456789")](
+                arguments._replace(**arrays)
+            )
 
 
 def _wide(values):
@@ -96,27 +100,29 @@ def _store(values, *buffers):
 
 def _finish(p, sums):
     assert sums.shape == (p.tokens, p.outputs)
-    v = sums + p.bias + _wide(p.residual)
+    v = sums + _wide(p.bias) + _wide(p.residual)
     if p.activation == Activation.GEGLU:
         v = gelu(v[:, ::2]) * v[:, 1::2]
+    elif p.activation == Activation.SWIGLU:
+        v = v[:, ::2] / (1 + np.exp(-v[:, ::2])) * v[:, 1::2]
     elif p.activation == Activation.GELU:
         v = gelu(v)
     elif p.activation == Activation.RELU:
         v = np.maximum(v, 0)
     elif p.activation == Activation.ROPE:
         pairs = v.view(np.complex64)[:, : p.outputs // 3]
-        rates = 2 ** (-(np.arange(pairs.shape[1]) % 32) / 32 * p.log2_rope_base)
+        rates = 2 ** (-(np.arange(pairs.shape[1]) % (p.head // 2)) / (p.head // 2) * p.log2_rope_base)
         pairs *= np.exp(1j * (np.arange(p.tokens)[:, None] - p.starts) * rates)
     _store(v, p.out, p.residual)
 
 
 def _fold(f):
     order = np.arange(f.stored_outputs)
-    if f.activation == Activation.GEGLU:
+    if f.activation.is_gate:
         order = order.reshape(2, -1).T.ravel()
     if f.activation == Activation.ROPE:
         turned = order[: 2 * f.outputs // 3]
-        turned[:] = turned.reshape(-1, 2, HEAD // 2).transpose(0, 2, 1).ravel()
+        turned[:] = turned.reshape(-1, 2, f.head // 2).transpose(0, 2, 1).ravel()
     weight = _wide(f.stored_weight)[:, : f.inputs]
     bias = np.zeros((1, f.stored_outputs)) + _wide(f.stored_bias)
     if f.norm_shift is not None:
@@ -128,13 +134,13 @@ def _fold(f):
     f.weight[: len(order)], f.bias[:, : len(order)] = weight[order], bias[:, order]
 
 
-def _attention(a):
-    q, k, v = _wide(a.qkv).reshape(a.tokens, 3, -1, HEAD).transpose(1, 2, 0, 3)
+def _attention(head, a):
+    q, k, v = _wide(a.qkv).reshape(a.tokens, 3, -1, head).transpose(1, 2, 0, 3)
     a.out[:] = 0
     for start, stop in np.unique(np.hstack([a.starts, a.stops]), axis=0):
         distances = abs(np.arange(start, stop)[:, None] - np.arange(start, stop))
         scores = np.where(
-            distances <= a.window, q[:, start:stop] @ k[:, start:stop].transpose(0, 2, 1) / 8, -np.inf
+            distances <= a.window, q[:, start:stop] @ k[:, start:stop].transpose(0, 2, 1) / head**0.5, -np.inf
         )
         weights = np.exp(scores - scores.max(2, keepdims=True))
         mixed = _wide(weights.astype(np.float16)) @ v[:, start:stop] / weights.sum(2, keepdims=True)
@@ -160,18 +166,19 @@ def _deliver(d):
         d.out[read] = softmax((d.second_weight @ units + d.second_bias[0]).tolist())[0]
 
 
-def _blas(b):
-    b.out[:] = _wide(b.x) @ _wide(b.weight).T + (b.out if b.adds else 0)
+def _pool(p):
+    for row, first in enumerate(p.reads[:, 0]):
+        p.out[row] = p.x[first : first + 1 if p.stops is None else p.stops[first, 0]].mean(0)
 
 
 _KERNELS = {
     "product": lambda p: _finish(p, _wide(p.x) @ _wide(p.weight).T),
     "normed_product": lambda p: _finish(p, _wide(p.x) @ _wide(p.weight).T / _deviation(_wide(p.x), p.eps)),
-    "finish": lambda p: _finish(p, _wide(p.x)),
     "fold": _fold,
-    "attention": _attention,
+    "attention_32": partial(_attention, 32),
+    "attention_64": partial(_attention, 64),
     "norm_tokens": _norm,
     "gather": _gather,
     "deliver": _deliver,
-    "blas": _blas,
+    "pool": _pool,
 }

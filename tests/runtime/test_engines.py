@@ -199,7 +199,7 @@ def test_compiling_is_set_only_while_a_gpu_meets_a_new_shape(tiny, monkeypatch):
     monkeypatch.setattr(network, "forward", lambda *given: seen.append(agent.compiling) or forward(*given))
     monkeypatch.setattr(agent._engine, "_on_gpu", True)
     for length in (9, 12, 17, 9):
-        agent.forward(rows_of(agent, [length]))
+        numbers(agent, rows_of(agent, [length]))
         assert not agent.compiling
     assert seen == [True, False, True, False]
 
@@ -217,6 +217,30 @@ work()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout.count("laya-rl-agent"), done.stderr) == (0, 4, "")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_forked_process_answers_or_is_told_to_load_after_the_fork(tiny, engine):
+    script = f"""
+import os, signal, threading, laya_runtime as laya
+agent = laya.load({str(tiny)!r}, engine={engine!r}, threads=2)
+expected = agent.predict("late", {QUESTIONS})
+def work():
+    try:
+        print(agent.predict("late", {QUESTIONS}) == expected, flush=True)
+    except laya.InferenceError as error:
+        print(error, flush=True)
+if os.fork() == 0:
+    signal.alarm(20)
+    (thread := threading.Thread(target=work)).start()
+    thread.join()
+    work()
+    os._exit(0)
+os.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert done.stdout.count("True" if engine == "onnx" else "Load models only after the fork") == 2
 
 
 def test_a_bucket_wastes_little_and_there_are_few():

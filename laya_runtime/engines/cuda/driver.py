@@ -1,24 +1,34 @@
 """The few calls to NVIDIA's driver that the engine needs. Memory and graphs are freed with their objects."""
 
 import ctypes
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from cuda.bindings import driver as cu
 
 from laya_runtime.checkpoints.weights import Array
+from laya_runtime.engines import check_process
 from laya_runtime.engines.cuda import compiler
-from laya_runtime.engines.cuda.blas import WORKSPACE_BYTES, Blas
-from laya_runtime.engines.cuda.steps import Buffer, Launch, Step
+from laya_runtime.engines.cuda.steps import Axis, Buffer, Launch
 from laya_runtime.errors import InferenceError
 
 _FIRST_TO_OVERLAP_KERNELS = 90
+_TENSOR_MAP_BYTES, _TENSOR_MAP_ALIGNMENT = 128, 64
+_NO_CARD = cu.CUresult.CUDA_ERROR_NO_DEVICE, cu.CUresult.CUDA_ERROR_STUB_LIBRARY
+_EXPLANATIONS = {
+    cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY: "The GPU is out of memory. Close other programs that use it.",
+    cu.CUresult.CUDA_ERROR_DEVICE_UNAVAILABLE: "The GPU is busy: another program has it to itself.",
+    cu.CUresult.CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: (
+        "The NVIDIA driver's library does not match its kernel module. After an update, restart the machine."
+    ),
+}
 
 
 def _checked(result: tuple[Any, ...]) -> Any:
@@ -26,9 +36,7 @@ def _checked(result: tuple[Any, ...]) -> Any:
     status = result[0]
     if status == cu.CUresult.CUDA_SUCCESS:
         return result[-1]
-    if status == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
-        raise InferenceError("The GPU is out of memory. Close other programs that use it, or use device cpu.")
-    raise InferenceError(f"The NVIDIA driver reported {status.name}.")
+    raise InferenceError(_EXPLANATIONS.get(status, f"The NVIDIA driver reported {status.name}."))
 
 
 @dataclass(frozen=True)
@@ -36,28 +44,33 @@ class Card:
     name: str
     architecture: int
     """For example 90, for compute capability 9.0."""
-    shared_bytes: int
-    """The most shared memory that a block may ask for."""
-    cuda_version: tuple[int, int]
-    """The newest that its driver runs."""
+    processors: int
+    cuda_version: int
+    """The newest major version that its driver runs."""
 
 
 @cache
-def find_card() -> Card:
-    """Describe the first card, or raise RuntimeError if there is no driver or no card."""
-    _checked(cu.cuInit(0))
+def find_card() -> Card | None:
+    """Describe the first card, if there is one. A driver that cannot start raises InferenceError."""
+    try:
+        started = cu.cuInit(0)
+    except (RuntimeError, OSError):  # no driver is installed
+        return None
+    if started[0] in _NO_CARD:
+        return None
+    _checked(started)
     device, attributes = _checked(cu.cuDeviceGet(0)), cu.CUdevice_attribute
-    major, minor, shared_bytes = (
+    major, minor, processors = (
         _checked(cu.cuDeviceGetAttribute(attribute, device))
         for attribute in (
             attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
             attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-            attributes.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+            attributes.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
         )
     )
     name = _checked(cu.cuDeviceGetName(256, device)).partition(b"\0")[0].decode()
     version = _checked(cu.cuDriverGetVersion())
-    return Card(name, 10 * major + minor, shared_bytes, (version // 1000, version % 1000 // 10))
+    return Card(name, 10 * major + minor, processors, version // 1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,17 +92,19 @@ class Gpu:
     """One stream of work on the card. Call its methods within `turn`."""
 
     def __init__(self, card: Card) -> None:
-        self._overlaps = card.architecture >= _FIRST_TO_OVERLAP_KERNELS
-        self._lock = threading.Lock()
+        self.target, self.processors = compiler.target_for(card.architecture), card.processors
+        self._overlaps = self.target.architecture >= _FIRST_TO_OVERLAP_KERNELS
+        self._lock, self._process = threading.Lock(), os.getpid()
         self._functions: dict[str, Any] = {}
         self._context = _checked(cu.cuDevicePrimaryCtxRetain(_checked(cu.cuDeviceGet(0))))
         with self.turn():
             self._stream = _checked(cu.cuStreamCreate(cu.CUstream_flags.CU_STREAM_NON_BLOCKING))
-            self._module = _checked(cu.cuModuleLoadData(compiler.machine_code(card.architecture)))
+            self._module = _checked(cu.cuModuleLoadData(compiler.machine_code(self.target)))
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Have the stream to oneself. Any CUDA context that the thread had is put back afterwards."""
+        check_process("cuda", self._process)
         with self._lock:
             _checked(cu.cuCtxPushCurrent(self._context))
             try:
@@ -125,17 +140,6 @@ class Gpu:
     def wait(self) -> None:
         _checked(cu.cuStreamSynchronize(self._stream))
 
-    @cached_property
-    def blas(self) -> Blas | None:
-        """cuBLAS is slow to load, so that waits for the first pack that is large enough to gain by it."""
-        try:
-            library = Blas(int(self._stream))
-            self._blas_workspace = self.allocate(WORKSPACE_BYTES)
-            library.work_in(self._blas_workspace.address)
-        except (RuntimeError, OSError):
-            return None
-        return library
-
     def launch(self, step: Launch, addresses: Mapping[Buffer, int], overlap: bool = False) -> None:
         config = cu.CUlaunchConfig()
         config.gridDimX, config.gridDimY, config.gridDimZ = *step.blocks, 1
@@ -144,7 +148,8 @@ class Gpu:
         if overlap:
             config.attrs, config.numAttrs = [_overlap_attribute()], 1
         arguments = ctypes.create_string_buffer(step.packed(addresses))
-        pointers = (ctypes.c_void_p * 1)(ctypes.addressof(arguments))
+        maps = [_tensor_map(addresses[buffer], axes) for buffer, axes in step.maps]
+        pointers = (ctypes.c_void_p * 3)(ctypes.addressof(arguments), *(each.ctypes.data for each in maps))
         _checked(cu.cuLaunchKernelEx(config, self._function(step), ctypes.addressof(pointers), 0))
 
     def _function(self, step: Launch) -> Any:
@@ -155,15 +160,11 @@ class Gpu:
             self._functions[step.kernel] = function
         return self._functions[step.kernel]
 
-    def record(self, steps: Sequence[Step], addresses: Mapping[Buffer, int]) -> Graph:
+    def record(self, steps: Sequence[Launch], addresses: Mapping[Buffer, int]) -> Graph:
         _checked(cu.cuStreamBeginCapture(self._stream, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED))
         try:
             for number, step in enumerate(steps):
-                if isinstance(step, Launch):
-                    self.launch(step, addresses, overlap=self._overlaps and number > 0)
-                else:
-                    assert self.blas
-                    self.blas.multiply(step, addresses)
+                self.launch(step, addresses, overlap=self._overlaps and number > 0)
         finally:
             ended = cu.cuStreamEndCapture(self._stream)
         recording = _checked(ended)
@@ -179,9 +180,40 @@ class Gpu:
 
 
 @cache
-def shared_gpu() -> Gpu:
-    """All engines of a process share the kernels, the stream and cuBLAS."""
-    return Gpu(find_card())
+def shared_gpu(card: Card) -> Gpu:
+    """All engines of a process share the kernels and the stream."""
+    return Gpu(card)
+
+
+@lru_cache(4096)
+def _tensor_map(address: int, axes: tuple[Axis, ...]) -> Array:
+    """The driver is called directly, because it asks for an alignment that the bindings' own struct lacks."""
+    spare = np.zeros(_TENSOR_MAP_BYTES + _TENSOR_MAP_ALIGNMENT, np.uint8)
+    encoded = spare[-spare.ctypes.data % _TENSOR_MAP_ALIGNMENT :]
+    sizes, strides, copied = zip(*axes, strict=True)
+    longs, ints = ctypes.c_uint64 * len(axes), ctypes.c_uint32 * len(axes)
+    status = _encode_tensor_map()(
+        ctypes.c_void_p(encoded.ctypes.data),
+        int(cu.CUtensorMapDataType.CU_TENSOR_MAP_DATA_TYPE_FLOAT16),
+        len(axes),
+        ctypes.c_void_p(address),
+        longs(*sizes),
+        longs(*(2 * stride for stride in strides[1:])),
+        ints(*copied),
+        ints(*[1] * len(axes)),
+        int(cu.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE),
+        int(cu.CUtensorMapSwizzle.CU_TENSOR_MAP_SWIZZLE_128B),
+        int(cu.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_256B),
+        int(cu.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+    )
+    _checked((cu.CUresult(status),))
+    return encoded
+
+
+@cache
+def _encode_tensor_map() -> Any:
+    status, address, _ = cu.cuGetProcAddress(b"cuTensorMapEncodeTiled", 12000, 0)
+    return ctypes.CFUNCTYPE(ctypes.c_int)(int(_checked((status, address))))
 
 
 @cache

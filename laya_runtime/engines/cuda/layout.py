@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from laya_runtime.engines.cuda.plan import Plan
-from laya_runtime.engines.cuda.steps import Buffer, Launch, Step
+from laya_runtime.engines.cuda.steps import Buffer, Launch
 from laya_runtime.tokens.packing import round_up
 
 _ALIGNMENT = 256
@@ -57,11 +57,9 @@ def of_plan(plan: Plan) -> Layout:
     return layout
 
 
-def _outputs(step: Step) -> list[Buffer]:
-    arguments = step.arguments if isinstance(step, Launch) else step
-    return [buffer for name in ("out", "exact_out") if (buffer := getattr(arguments, name, None))]
+def _outputs(step: Launch) -> list[Buffer]:
+    return [buffer for name in ("out", "exact_out") if (buffer := getattr(step.arguments, name, None))]
 
 
-def _buffers(step: Step) -> list[Buffer]:
-    arguments = step.arguments if isinstance(step, Launch) else step
-    return [value for value in dict.fromkeys(arguments) if isinstance(value, Buffer)]
+def _buffers(step: Launch) -> list[Buffer]:
+    return [value for value in dict.fromkeys(step.arguments) if isinstance(value, Buffer)]

@@ -2,32 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
-from laya_runtime.checkpoints.config import Config
+from laya_runtime.checkpoints.config import Config, EmbedderConfig, EncoderConfig
 from laya_runtime.engines import network
 from laya_runtime.engines.cuda import steps
-from laya_runtime.engines.cuda.steps import (
-    CHUNK,
-    HEAD,
-    SMALL,
-    WARP,
-    Activation,
-    BlasProduct,
-    Buffer,
-    Launch,
-    Step,
-    Tile,
-)
+from laya_runtime.engines.cuda.steps import CHUNK, HEAD_WIDTHS, WARP, Activation, Buffer, Launch
+from laya_runtime.engines.cuda.tiling import SPAN, Tiling
 from laya_runtime.engines.cuda.weights import HeldWeights
 
 # The kernels index with 32 bits, which a product of two of these must fit.
 _MOST_TOKENS, _MOST_WIDTH = 2**16, 2**14
 _THREADS = 256
-# These were measured on Hopper: the activations in a pack from which cuBLAS is quicker,
-_BLAS_FROM = 350_000
-# and for each tile, the size of a product, in small tiles, from which it is the quickest.
-_TILES_FROM = ((steps.HUGE, 1950), (steps.LARGE, 530), (steps.MEDIUM, 265), (SMALL, 50), (steps.TINY, 0))
 
 
 class Shape(NamedTuple):
@@ -39,17 +26,19 @@ class Shape(NamedTuple):
 class Plan:
     inputs: list[Buffer]
     """They are sent end to end: the arrays of `Pack.indices`, and then the embeddings."""
-    steps: list[Step]
+    steps: list[Launch]
     results: Buffer
-    """It lies in the host's memory, and has a number for each read, as `Engine.run` gives them."""
+    """It lies in the host's memory, and has a line for each read: a number of `Engine.run`, or a vector."""
 
 
-def uncovered(config: Config) -> str | None:
+def uncovered(config: EncoderConfig) -> str | None:
     """Say what the kernels cannot run of this network, if anything."""
-    if config.hidden != HEAD * config.heads:
-        return f"attention heads {HEAD} wide, not {config.hidden // config.heads}"
-    if 2 * config.intermediate % SMALL.outputs:
-        return f"an intermediate_size that divides by {SMALL.outputs // 2}, not {config.intermediate}"
+    if (head := config.hidden // config.heads) not in HEAD_WIDTHS:
+        return f"attention heads 32 or 64 wide, not {head}"
+    if config.hidden % 64:
+        return f"a hidden_size that divides by 64, not {config.hidden}"
+    if 2 * config.intermediate % SPAN:
+        return f"an intermediate_size that divides by {SPAN // 2}, not {config.intermediate}"
     if max(4 * config.hidden, 2 * config.intermediate) > _MOST_WIDTH:
         return f"layers at most {_MOST_WIDTH:,} wide"
     if max(config.positions, config.max_len) > _MOST_TOKENS:
@@ -57,24 +46,35 @@ def uncovered(config: Config) -> str | None:
     return None
 
 
-def wants_blas(config: Config, tokens: int) -> bool:
-    """On a large pack, the faster products of cuBLAS make up for the kernels that must go around them."""
-    return tokens * config.hidden >= _BLAS_FROM
-
-
-def choose_tile(tokens: int, outputs: int) -> Tile:
-    """Take the largest tile that divides the outputs and still makes enough blocks to fill a GPU."""
-    small_blocks = math.ceil(tokens / SMALL.tokens) * outputs // SMALL.outputs
-    return next(tile for tile, least in _TILES_FROM if small_blocks >= least and outputs % tile.outputs == 0)
-
-
-def make_plan(config: Config, weights: HeldWeights, shape: Shape, use_blas: bool) -> Plan:
+def make_plan(config: EncoderConfig, weights: HeldWeights, shape: Shape, tiling: Tiling) -> Plan:
     tokens, starts, stops, types = (Buffer(shape.tokens, 1, item_bytes=4) for _ in range(4))
     reads, embeddings = Buffer(shape.reads, 1, item_bytes=4), Buffer(shape.tokens, config.hidden)
-    ops = _Planner(weights, starts, stops, blas_tokens=shape.tokens if use_blas else None)
-    outputs = network.forward(ops, config, ops.gather(embeddings, tokens), types, reads)
-    scores, partial = map(ops.computed, outputs)
-    results, first_weight = Buffer(shape.reads, 1, item_bytes=4), weights.tensor("act_head.layers.0.weight")
+    gate = Activation.SWIGLU if config.activation == "silu" else Activation.GEGLU
+    ops = _Planner(weights, starts, stops, gate, tiling)
+    x = ops.gather(embeddings, tokens)
+    if isinstance(config, Config):
+        scores, partial = map(ops.computed, network.forward(ops, config, x, types, reads))
+        results = Buffer(shape.reads, 1, item_bytes=4)
+        last = _deliver(config, weights, scores, partial, reads, starts, results)
+    else:
+        assert isinstance(config, EmbedderConfig)
+        encoded = ops.stream(network.encode(ops, config, x)).exact
+        results = Buffer(shape.reads, config.hidden, item_bytes=4)
+        pool = steps.Pool(encoded, reads, stops if config.pooling == "mean" else None, results, config.hidden)
+        last = Launch("pool", pool, (shape.reads, 1), min(_THREADS, config.hidden // CHUNK))
+    return Plan([tokens, starts, stops, types, reads, embeddings], [*ops.steps, last], results)
+
+
+def _deliver(
+    config: Config,
+    weights: HeldWeights,
+    scores: Buffer,
+    partial: Buffer,
+    reads: Buffer,
+    starts: Buffer,
+    results: Buffer,
+) -> Launch:
+    first_weight = weights.tensor("act_head.layers.0.weight")
     deliver = steps.Deliver(
         scores=scores,
         partial=partial,
@@ -84,13 +84,12 @@ def make_plan(config: Config, weights: HeldWeights, shape: Shape, use_blas: bool
         second_weight=weights.tensor("act_head.layers.2.weight"),
         second_bias=weights.tensor("act_head.layers.2.bias"),
         out=results,
-        read_count=shape.reads,
+        read_count=reads.height,
         score_width=scores.width,
         first_inputs=first_weight.width,
         actions=config.actions,
     )
-    ops.steps.append(Launch("deliver", deliver, (shape.reads, 1), WARP))
-    return Plan([tokens, starts, stops, types, reads, embeddings], ops.steps, results)
+    return Launch("deliver", deliver, (reads.height, 1), WARP)
 
 
 @dataclass(frozen=True)
@@ -98,11 +97,11 @@ class _Stream:
     """The residual stream, which every layer adds to.
 
     Rounding it after each addition would be float16's largest error, so the sum is kept in float32, and
-    products read a rounded copy. cuBLAS makes no copy, and on its packs only a norm reads the sum next.
+    products read a rounded copy.
     """
 
     exact: Buffer
-    rounded: Buffer | None
+    rounded: Buffer
 
 
 @dataclass(frozen=True)
@@ -128,9 +127,13 @@ class _Planner:
     the layer after it and the activation after that.
     """
 
-    def __init__(self, weights: HeldWeights, starts: Buffer, stops: Buffer, blas_tokens: int | None) -> None:
-        self._weights, self._starts, self._stops, self._blas_tokens = weights, starts, stops, blas_tokens
-        self.steps: list[Step] = []
+    def __init__(
+        self, weights: HeldWeights, starts: Buffer, stops: Buffer, gate: Activation, tiling: Tiling
+    ) -> None:
+        self._weights, self._starts, self._stops = weights, starts, stops
+        self._gate, self._tiling = gate, tiling
+        self._quickest = cache(tiling.quickest)
+        self.steps: list[Launch] = []
 
     def computed(self, x: _Value) -> Buffer:
         """Give a value in float16."""
@@ -138,11 +141,9 @@ class _Planner:
             return x
         if isinstance(x, _Linear):
             return self._product(x)
-        rounded = self._stream(x).rounded
-        assert rounded, "Only a norm or another sum can follow a sum by cuBLAS."
-        return rounded
+        return self.stream(x).rounded
 
-    def _stream(self, x: _Value) -> _Stream:
+    def stream(self, x: _Value) -> _Stream:
         if isinstance(x, _Normed):  # only the encoder's first and last norms, which have no shift
             exact = replace(x.stream.exact)  # another buffer of the same shape
             return _Stream(exact, self._norm(x, self._weights.tensor(f"{x.name}.weight"), exact))
@@ -153,15 +154,14 @@ class _Planner:
         if residual is None:
             return _Linear(x, name)
         # The network never reads a residual again, so the sum can take its place.
-        exact = self._stream(residual).exact
-        out = self._product(_Linear(x, name), residual=exact)
-        return _Stream(exact, None if out is exact else out)
+        exact = self.stream(residual).exact
+        return _Stream(exact, self._product(_Linear(x, name), residual=exact))
 
     def norm(self, x: _Value, name: str, eps: float) -> _Value:
-        return _Normed(self._stream(x), name, eps)
+        return _Normed(self.stream(x), name, eps)
 
     def add_embedding(self, x: _Value, name: str, ids: _Value) -> _Value:
-        return self._gather(self._weights.tensor(f"{name}.weight"), self.computed(ids), self._stream(x).exact)
+        return self._gather(self._weights.tensor(f"{name}.weight"), self.computed(ids), self.stream(x).exact)
 
     def gather(self, x: _Value, indices: _Value) -> _Value:
         return self._gather(self.computed(x), self.computed(indices), None)
@@ -177,16 +177,22 @@ class _Planner:
         return self._product(x, Activation.RELU)
 
     def geglu(self, x: _Value, name: str) -> _Value:
-        return self._product(_Linear(x, name), Activation.GEGLU)
+        return self._product(_Linear(x, name), self._gate)
 
     def attention(self, qkv: _Value, heads: int, rope_base: float | None, window: int | None) -> _Value:
-        turned = self._product(qkv, Activation.ROPE, rope_base=rope_base) if rope_base else self.computed(qkv)
+        assert isinstance(qkv, _Linear), "Attention can only follow a linear layer."
+        width = self._weights.parameters[f"{qkv.name}.weight"].shape[0] // 3
+        head = width // heads
+        if rope_base:
+            turned = self._product(qkv, Activation.ROPE, head=head, rope_base=rope_base)
+        else:
+            turned = self.computed(qkv)
         tokens = turned.height
-        out = Buffer(tokens, HEAD * heads)
+        out = Buffer(tokens, width)
         reach = tokens if window is None else window
         arguments = steps.Attention(turned, self._starts, self._stops, out, tokens, out.width, reach)
         blocks = math.ceil(tokens / steps.ATTENTION_QUERIES), heads
-        self.steps.append(Launch("attention", arguments, blocks, steps.ATTENTION_THREADS))
+        self.steps.append(Launch(f"attention_{head}", arguments, blocks, steps.ATTENTION_THREADS))
         return out
 
     def _norm(self, norm: _Normed, scale: Buffer | None = None, exact_out: Buffer | None = None) -> Buffer:
@@ -207,42 +213,30 @@ class _Planner:
         linear: _Value,
         activation: Activation = Activation.NONE,
         residual: Buffer | None = None,
+        head: int = 1,
         rope_base: float = 1.0,
     ) -> Buffer:
         assert isinstance(linear, _Linear), "An activation can only follow a linear layer."
         norm = linear.x if isinstance(linear.x, _Normed) else None
         x = norm.stream.exact if norm else self.computed(linear.x)
-        layer = self._weights.layer(linear.name, x.width, norm.name if norm else None, activation)
-        tile, by_blas = choose_tile(x.height, layer.outputs), x.height == self._blas_tokens
-        norms_within = norm is not None and tile in steps.NORMING_TILES and not by_blas
+        layer = self._weights.layer(linear.name, x.width, norm.name if norm else None, activation, head)
+        kernel = self._quickest(x.height, layer.outputs, norm is not None)
         if norm:
-            x = self.computed(norm.stream) if norms_within else self._norm(norm)
+            x = self.computed(norm.stream) if kernel.normed else self._norm(norm)
         product = steps.Product(
             x=x,
             weight=layer.weight,
-            bias=layer.bias,
+            bias=layer.bias if layer.stored_bias or layer.norm_shift else None,
             residual=residual,
             starts=self._starts,
-            out=Buffer(x.height, layer.outputs // 2 if activation == Activation.GEGLU else layer.outputs),
+            out=Buffer(x.height, layer.outputs // 2 if activation.is_gate else layer.outputs),
             tokens=x.height,
             outputs=layer.outputs,
             inputs=layer.inputs,
             activation=activation,
+            head=head,
             eps=norm.eps if norm else 0.0,
             log2_rope_base=math.log2(rope_base),
         )
-        if by_blas:
-            return self._blas_product(product, layer)
-        self.steps.append(tile.launch(product, norms_within))
-        return product.out
-
-    def _blas_product(self, product: steps.Product, layer: steps.Fold) -> Buffer:
-        """cuBLAS only multiplies, so whatever comes after that is a kernel of its own."""
-        if product.residual and not (layer.stored_bias or layer.norm_shift):
-            self.steps.append(BlasProduct(product.x, product.weight, product.residual, adds=True))
-            return product.residual
-        sums = Buffer(product.tokens, product.outputs)
-        blocks = math.ceil(sums.height * sums.width / CHUNK / _THREADS), 1
-        self.steps.append(BlasProduct(product.x, product.weight, sums, adds=False))
-        self.steps.append(Launch("finish", product._replace(x=sums), blocks, _THREADS))
+        self.steps.append(self._tiling.launch(kernel, product))
         return product.out

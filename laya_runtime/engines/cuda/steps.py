@@ -1,6 +1,5 @@
 """The kernels as Python sees them. Each tuple of arguments mirrors the struct of its name in `kernels/`."""
 
-import math
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 WARP = 32
 CHUNK = 8
-HEAD = 64
+HEAD_WIDTHS = 32, 64
 ATTENTION_QUERIES, ATTENTION_THREADS = 64, 128
 
 
@@ -18,7 +17,12 @@ class Activation(IntEnum):
     RELU = 1
     GELU = 2
     GEGLU = 3
-    ROPE = 4
+    SWIGLU = 4
+    ROPE = 5
+
+    @property
+    def is_gate(self) -> bool:
+        return self in (Activation.GEGLU, Activation.SWIGLU)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Buffer:
 class Product(NamedTuple):
     x: Buffer
     weight: Buffer
-    bias: Buffer
+    bias: Buffer | None
     residual: Buffer | None
     starts: Buffer
     out: Buffer
@@ -45,6 +49,7 @@ class Product(NamedTuple):
     outputs: int
     inputs: int
     activation: Activation
+    head: int
     eps: float
     log2_rope_base: float
 
@@ -61,6 +66,7 @@ class Fold(NamedTuple):
     outputs: int
     inputs: int
     activation: Activation
+    head: int
 
 
 class Attention(NamedTuple):
@@ -106,23 +112,39 @@ class Deliver(NamedTuple):
     actions: int
 
 
-class BlasProduct(NamedTuple):
-    """A step that cuBLAS runs: `out` becomes `x` times the transposed `weight`, or has that added to it."""
-
+class Pool(NamedTuple):
     x: Buffer
-    weight: Buffer
+    reads: Buffer
+    stops: Buffer | None
     out: Buffer
-    adds: bool
+    width: int
+
+
+class Axis(NamedTuple):
+    size: int
+    stride: int
+    """In items."""
+    copied: int
+    """How many places along it one copy takes."""
+
+
+class TensorMap(NamedTuple):
+    """A view of a float16 buffer for Hopper's copy unit. A copy's first axis runs fastest."""
+
+    buffer: Buffer
+    axes: tuple[Axis, ...]
 
 
 class Launch(NamedTuple):
-    """A step that one of our kernels runs."""
+    """One step of a pass."""
 
     kernel: str
-    arguments: Product | Fold | Attention | Norm | Gather | Deliver
+    arguments: Product | Fold | Attention | Norm | Gather | Deliver | Pool
     blocks: tuple[int, int]
     threads: int
     shared_bytes: int = 0
+    maps: tuple[TensorMap, ...] = ()
+    """The kernel takes these after its struct."""
 
     def packed(self, addresses: Mapping[Buffer, int]) -> bytes:
         """Give the arguments as the bytes of their struct."""
@@ -135,54 +157,3 @@ class Launch(NamedTuple):
                 layout += "P"
                 values.append(0 if value is None else addresses[value])
         return struct.pack(f"{layout}0P", *values)  # "0P" pads the end, as C does
-
-
-Step = Launch | BlasProduct
-
-
-class Tile(NamedTuple):
-    """The template arguments of `TiledProduct`, in their order."""
-
-    tokens: int
-    outputs: int
-    depth: int
-    stages: int
-    token_warps: int
-    output_warps: int
-    depth_warps: int
-
-    @property
-    def threads(self) -> int:
-        return WARP * self.token_warps * self.output_warps * self.depth_warps
-
-    @property
-    def shared_bytes(self) -> int:
-        """The stages and, after them, the sums take the same memory."""
-        stages = self.stages * (self.tokens + self.outputs) * self.depth * 2
-        sums = self.depth_warps * self.tokens * (self.outputs + CHUNK) * 4
-        return max(stages, sums)
-
-    def kernel(self, normed: bool) -> str:
-        return "_".join(["normed_product" if normed else "product", *map(str, self)])
-
-    def launch(self, product: Product, normed: bool) -> Launch:
-        if product.outputs % self.outputs or product.inputs % CHUNK:
-            raise ValueError(f"{self} does not cover a layer of {product.outputs} x {product.inputs}.")
-        blocks = product.outputs // self.outputs, math.ceil(product.tokens / self.tokens)
-        return Launch(self.kernel(normed), product, blocks, self.threads, self.shared_bytes)
-
-
-# None needs over 96 KiB of shared memory, which every card since Ampere has.
-TINY = Tile(tokens=32, outputs=16, depth=256, stages=4, token_warps=1, output_warps=1, depth_warps=8)
-SMALL = Tile(tokens=32, outputs=32, depth=128, stages=6, token_warps=1, output_warps=1, depth_warps=4)
-MEDIUM = Tile(tokens=32, outputs=64, depth=128, stages=4, token_warps=1, output_warps=2, depth_warps=4)
-LARGE = Tile(tokens=64, outputs=64, depth=128, stages=3, token_warps=2, output_warps=2, depth_warps=2)
-HUGE = Tile(tokens=64, outputs=128, depth=64, stages=3, token_warps=2, output_warps=2, depth_warps=1)
-# With enough tokens for the largest tile, a norm is quicker as a kernel of its own.
-NORMING_TILES = (TINY, SMALL, MEDIUM, LARGE)
-TILES = (*NORMING_TILES, HUGE)
-PRODUCT_KERNELS = {
-    tile.kernel(normed): (tile, normed)
-    for normed in (False, True)
-    for tile in (NORMING_TILES if normed else TILES)
-}

@@ -1,7 +1,8 @@
 """The weights that a plan reads, and the steps that make them from the checkpoint's tensors."""
 
 from laya_runtime.checkpoints.weights import Weights
-from laya_runtime.engines.cuda.steps import SMALL, WARP, Activation, Buffer, Fold, Launch
+from laya_runtime.engines.cuda.steps import WARP, Activation, Buffer, Fold, Launch
+from laya_runtime.engines.cuda.tiling import SPAN
 from laya_runtime.tokens.packing import round_up
 
 
@@ -24,12 +25,12 @@ class HeldWeights:
     def _optional(self, name: str) -> Buffer | None:
         return self.tensor(name) if name in self.parameters else None
 
-    def layer(self, name: str, inputs: int, norm: str | None, activation: Activation) -> Fold:
+    def layer(self, name: str, inputs: int, norm: str | None, activation: Activation, head: int) -> Fold:
         """Give a linear layer with the norm before it folded in, and its outputs padded to a whole tile."""
         key = f"{name}.weight"
         if key not in self.folds:
             stored_outputs, stored_inputs = self.parameters[key].shape
-            outputs = round_up(stored_outputs, SMALL.outputs)
+            outputs = round_up(stored_outputs, SPAN)
             self.folds[key] = Fold(
                 stored_weight=Buffer(stored_outputs, stored_inputs),
                 stored_bias=self._optional(f"{name}.bias"),
@@ -42,6 +43,7 @@ class HeldWeights:
                 outputs=outputs,
                 inputs=inputs,
                 activation=activation,
+                head=head,
             )
         return self.folds[key]
 

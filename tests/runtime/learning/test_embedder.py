@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import laya_runtime as laya
-from laya_runtime import engines
 from laya_runtime.checkpoints import download, hub
 from laya_runtime.checkpoints.catalog import EMBEDDERS, STARTER_FOLDER
 from laya_runtime.checkpoints.config import read_config, read_embedder_config
@@ -127,11 +126,3 @@ def test_embedders_and_checkpoints_are_not_taken_for_each_other():
         laya.load("embed-english")
     with pytest.raises(laya.CheckpointError, match="No embedder 'english'"):
         Embedder("english")
-
-
-def test_an_engine_that_runs_no_embedders_gives_way(monkeypatch):
-    pytest.importorskip("cuda.bindings")
-    monkeypatch.setattr("laya_runtime.engines.cuda.engine.obstacle", lambda *_: None)
-    monkeypatch.setattr(engines, "FASTEST_FIRST", (("cuda", "gpu"), ("onnx", "cpu")))
-    with pytest.warns(UserWarning, match="does not run embedders"):
-        assert Embedder.like_checkpoint("starter", {"engine": "cuda", "quantize": 8}).engine == "onnx"

@@ -13,39 +13,41 @@ struct Attention {
 };
 
 constexpr int ATTENTION_WARPS = 4, QUERIES = 16 * ATTENTION_WARPS, KEYS = 32;
-constexpr float SCORE_SCALE = 1.44269504f / 8;  // log2(e) / sqrt(HEAD), as the softmax uses powers of two
-constexpr float UNSEEN = -3e38f;                // far below the first value of `top`, so it weighs nothing
+constexpr float UNSEEN = -3e38f;  // far below the first value of `top`, so it weighs nothing
 
 enum Part { QUERY, KEY, VALUE };
-using HeadLine = half[HEAD + CHUNK];  // the spare chunk spreads the lines over the memory banks
+template <int HEAD> using HeadLine = half[HEAD + CHUNK];  // the spare chunk spreads the lines over the memory banks
 
 // Starts to copy one part of this block's head for LINES tokens. Tokens from `stop` on repeat the one before.
-template <int LINES>
-__device__ inline void copy_head(const Attention& a, HeadLine* lines, Part part, int first, int stop) {
+template <int HEAD, int LINES>
+__device__ inline void copy_head(const Attention& a, HeadLine<HEAD>* lines, Part part, int first, int stop) {
   constexpr int LINE_CHUNKS = HEAD / CHUNK, LINES_AT_ONCE = WARP * ATTENTION_WARPS / LINE_CHUNKS;
   const int column = threadIdx.x % LINE_CHUNKS * CHUNK;
-  UNROLL for (int more = 0; more < LINES; more += LINES_AT_ONCE) {
-    const int line = threadIdx.x / LINE_CHUNKS + more, token = min(first + line, stop - 1);
+  Copy copies[LINES / LINES_AT_ONCE];
+  UNROLL for (int i = 0; i < LINES / LINES_AT_ONCE; i++) {
+    const int line = threadIdx.x / LINE_CHUNKS + i * LINES_AT_ONCE, token = min(first + line, stop - 1);
     const half* from = a.qkv + (3 * token + part) * a.width + HEAD * blockIdx.y + column;
-    start_copy(shared_address(&lines[line][column]), from);
+    copies[i].start(shared_address(&lines[line][column]), from);
   }
+  UNROLL for (const Copy& each : copies) each.land();
 }
 
 // A warp's 16 queries. Each lane holds parts of two of them: see the note on tensor cores.
-struct Queries {
+template <int HEAD> struct Queries {
+  const float score_scale = 1.44269504f / sqrtf(HEAD);  // with log2(e), as the softmax uses powers of two
   const int lane = threadIdx.x % WARP, group = lane / 4, member = lane % 4;
   int from[2], to[2];  // the keys that each query sees
   uint4 fragments[HEAD / 16];
   float top[2] = {-1e30f, -1e30f}, total[2] = {};
   float mixed[HEAD / 8][4] = {};
 
-  __device__ void load(const HeadLine* lines) {
+  __device__ void load(const HeadLine<HEAD>* lines) {
     UNROLL for (int k = 0; k < HEAD / 16; k++) {
       fragments[k] = load_fragment(shared_address(&lines[lane % 16][16 * k + lane / 16 * 8]));
     }
   }
 
-  __device__ void score(const HeadLine* keys, float (&scores)[KEYS / 8][4]) const {
+  __device__ void score(const HeadLine<HEAD>* keys, float (&scores)[KEYS / 8][4]) const {
     UNROLL for (int k = 0; k < HEAD / 16; k++) {
       UNROLL for (int n = 0; n < KEYS / 16; n++) {
         const half* line = keys[16 * n + lane / 16 * 8 + lane % 8];
@@ -62,7 +64,7 @@ struct Queries {
     UNROLL for (int i = 0; i < KEYS / 4; i++) {
       const int key = first_key + i / 2 * 8 + 2 * member + i % 2;
       float& score = scores[i / 2][2 * q + i % 2];
-      score = from[q] <= key && key < to[q] ? score * SCORE_SCALE : UNSEEN;
+      score = from[q] <= key && key < to[q] ? score * score_scale : UNSEEN;
       best = max(best, score);
     }
     best = max(best, __shfl_xor_sync(ALL_LANES, best, 1));
@@ -78,7 +80,7 @@ struct Queries {
     }
   }
 
-  __device__ void mix(const HeadLine* values, const float (&weights)[KEYS / 8][4]) {
+  __device__ void mix(const HeadLine<HEAD>* values, const float (&weights)[KEYS / 8][4]) {
     UNROLL for (int k = 0; k < KEYS / 16; k++) {
       const float *left = weights[2 * k], *right = weights[2 * k + 1];
       const uint4 rounded = {pair(left[0], left[1]), pair(left[2], left[3]), pair(right[0], right[1]),
@@ -93,8 +95,7 @@ struct Queries {
   }
 
   __device__ void store(const Attention& a, int q, int token) const {
-    float sum = total[q] + __shfl_xor_sync(ALL_LANES, total[q], 1);
-    sum += __shfl_xor_sync(ALL_LANES, sum, 2);
+    const float sum = four_lane_sum(total[q]);
     if (token >= a.tokens) return;
     const float scale = sum == 0 ? 0 : __frcp_rn(sum);  // a filler token may have no key within its window
     half* out = a.out + token * a.width + HEAD * blockIdx.y + 2 * member;
@@ -104,15 +105,15 @@ struct Queries {
   }
 };
 
-KERNEL __launch_bounds__(WARP * ATTENTION_WARPS) attention(const Attention a) {
+template <int HEAD> __device__ inline void attend(const Attention& a) {
   // Keys and values have two sides each: one is read while the other is filled.
-  __shared__ __align__(128) HeadLine query_lines[QUERIES], key_lines[2][KEYS], value_lines[2][KEYS];
+  __shared__ __align__(128) HeadLine<HEAD> query_lines[QUERIES], key_lines[2][KEYS], value_lines[2][KEYS];
   const auto first_seen = [&](int token) { return max(a.starts[token], token - a.window); };
   const auto stop_seen = [&](int token) { return min(a.stops[token], token + a.window + 1); };
 
   const int first = QUERIES * blockIdx.x, warp_line = 16 * (threadIdx.x / WARP);
   const int block_from = first_seen(first), block_to = stop_seen(min(first + QUERIES, a.tokens) - 1);
-  Queries queries;
+  Queries<HEAD> queries;
   UNROLL for (int q = 0; q < 2; q++) {
     const int token = min(first + warp_line + 8 * q + queries.group, a.tokens - 1);
     queries.from[q] = first_seen(token);
@@ -124,11 +125,11 @@ KERNEL __launch_bounds__(WARP * ATTENTION_WARPS) attention(const Attention a) {
   // Nothing from `block_to` on is read, so no filler token is ever a key or a value.
   const auto copy_keys = [&](int first_key, int side) {
     if (first_key >= block_to) return;
-    copy_head<KEYS>(a, key_lines[side], KEY, first_key, block_to);
-    copy_head<KEYS>(a, value_lines[side], VALUE, first_key, block_to);
+    copy_head<HEAD, KEYS>(a, key_lines[side], KEY, first_key, block_to);
+    copy_head<HEAD, KEYS>(a, value_lines[side], VALUE, first_key, block_to);
   };
   await_previous_kernel();
-  copy_head<QUERIES>(a, query_lines, QUERY, first, a.tokens);
+  copy_head<HEAD, QUERIES>(a, query_lines, QUERY, first, a.tokens);
   copy_keys(block_from, 0);
   close_copy_group();
   await_copies<0>();
@@ -147,3 +148,6 @@ KERNEL __launch_bounds__(WARP * ATTENTION_WARPS) attention(const Attention a) {
   }
   UNROLL for (int q = 0; q < 2; q++) queries.store(a, q, first + warp_line + 8 * q + queries.group);
 }
+
+KERNEL __launch_bounds__(WARP * ATTENTION_WARPS) attention_32(const Attention a) { attend<32>(a); }
+KERNEL __launch_bounds__(WARP * ATTENTION_WARPS) attention_64(const Attention a) { attend<64>(a); }

@@ -1,100 +1,96 @@
 // What happens to a linear layer's sums before they are stored, and how its weights are arranged for that.
 
-constexpr int HEAD = 64;  // the width of an attention head
+enum Activation { NONE, RELU, GELU, GEGLU, SWIGLU, ROPE };
 
-enum Activation { NONE, RELU, GELU, GEGLU, ROPE };
+__device__ inline bool is_gate(Activation activation) { return activation == GEGLU || activation == SWIGLU; }
 
 // out = activation(x * transposed weight + bias), or x * transposed weight + bias + residual.
 struct Product {
   const half* x;       // [tokens, inputs]
   const half* weight;  // [outputs, inputs], from `fold`
-  const float* bias;
+  const float* bias;  // or null
   float* residual;    // or null; it is replaced by `out`, unrounded
   const int* starts;  // for ROPE, where each token's row starts
-  half* out;          // [tokens, outputs], or half as wide after GEGLU
+  half* out;          // [tokens, outputs], or half as wide after a gate
   int tokens, outputs, inputs;
   Activation activation;
+  int head;   // for ROPE, the width of an attention head: a power of two
   float eps;  // of the norm, in a kernel that applies one
   float log2_rope_base;
 };
 
-__device__ inline float gelu(float x) { return 0.5f * x * (1 + erff(x * 0.70710678f)); }
+// The polynomial is a fit to log2 of the normal distribution's tail. The result is within 1e-6.
+__device__ inline float gelu(float x) {
+  const float t = abs(x);
+  const float log2_tail =
+      -1 + t * (-1.151023f + t * (-0.4595318f + t * (-0.0522095f + t * (0.007223905f + t * -0.000491615f))));
+  return max(x, 0.f) - t * exp2f(log2_tail);
+}
+
+__device__ inline float silu(float x) { return __fdividef(x, 1 + __expf(-x)); }
 
 // The outputs of an attention layer are queries, keys and values. RoPE turns the first two thirds.
 __device__ inline bool is_turned(int column, int outputs) { return 3 * column < 2 * outputs; }
 
-// Finishes one chunk of columns, for any token.
-struct Finisher {
+#define EACH_CHUNK UNROLL for (int c = 0; c < COUNT; c++)
+#define EACH_VALUE EACH_CHUNK UNROLL for (int i = 0; i < CHUNK; i++)
+#define EACH_PAIR EACH_CHUNK UNROLL for (int i = 0; i < CHUNK; i += 2)
+
+// Finishes a thread's COUNT chunks of sums. Each step is taken for all of them at once, so that their
+// instructions can overlap. A NORMED product has no residual.
+template <int COUNT, bool NORMED> struct Finisher {
   const Product& p;
-  const int column;
-  float bias[CHUNK];
-  float rope_rates[CHUNK / 2];
+  int tokens[COUNT], columns[COUNT];  // a chunk that lies outside the matrix is dropped
+  float sums[COUNT][CHUNK], residuals[COUNT][CHUNK];
+  int row_starts[COUNT];
 
-  // What `store` needs to know of a token. It is loaded apart, so that a product can ask for it early.
-  union TokenInput {
-    ExactChunk residual;
-    int position;
-  };
+  __device__ bool adds() const { return !NORMED && p.residual; }
+  __device__ int token(int c) const { return min(tokens[c], p.tokens - 1); }
+  __device__ int column(int c) const { return min(columns[c], p.outputs - CHUNK); }
+  __device__ bool exists(int c) const { return tokens[c] < p.tokens && columns[c] < p.outputs; }
+  __device__ int place(int c) const { return token(c) * p.outputs + column(c); }
 
-  __device__ Finisher(const Product& p, int column) : p(p), column(column) {
-    UNROLL for (int i = 0; i < CHUNK; i++) bias[i] = p.bias[column + i];
-    UNROLL for (int i = 0; i < CHUNK / 2; i++) {
-      const int frequency = column % HEAD / 2 + i;
-      rope_rates[i] = exp2f(-frequency * (2.f / HEAD) * p.log2_rope_base);
-    }
+  // Reads what is needed besides the sums. A product calls this early, so that it need not wait later.
+  __device__ void load() {
+    if (p.bias) EACH_CHUNK asm volatile("prefetch.global.L1 [%0];" ::"l"(p.bias + column(c)));
+    if (adds()) EACH_CHUNK load_exact(p.residual, place(c), residuals[c]);
+    else if (p.activation == ROPE) EACH_CHUNK row_starts[c] = p.starts[token(c)];
   }
 
-  __device__ TokenInput load(int token) const {
-    TokenInput input = {};
-    if (p.residual) {
-      input.residual = load_chunk(p.residual + token * p.outputs + column);
+  __device__ void turn(int c, int i) {
+    const int frequency = ((columns[c] & p.head - 1) + i) / 2;
+    const float rate = exp2f(-frequency * __fdividef(2 * p.log2_rope_base, p.head));
+    const float angle = (tokens[c] - row_starts[c]) * rate * is_turned(columns[c], p.outputs);
+    const float a = sums[c][i], b = sums[c][i + 1], sine = __sinf(angle), cosine = __cosf(angle);
+    sums[c][i] = a * cosine - b * sine;
+    sums[c][i + 1] = b * cosine + a * sine;
+  }
+
+  __device__ void finish() {
+    if (p.bias) EACH_VALUE sums[c][i] += p.bias[column(c) + i];
+    if (adds()) {
+      EACH_VALUE sums[c][i] += residuals[c][i];
+      EACH_CHUNK if (exists(c)) store_exact(p.residual, place(c), sums[c]);
     } else if (p.activation == ROPE) {
-      input.position = token - p.starts[token];
-    }
-    return input;
-  }
-
-  __device__ void store(int token, float (&v)[CHUNK], const TokenInput& input) const {
-    const int place = token * p.outputs + column;
-    UNROLL for (int i = 0; i < CHUNK; i++) v[i] += bias[i];
-    if (p.activation == GEGLU) {
-      *reinterpret_cast<uint2*>(p.out + place / 2) = {pair(gelu(v[0]) * v[1], gelu(v[2]) * v[3]),
-                                                      pair(gelu(v[4]) * v[5], gelu(v[6]) * v[7])};
-      return;
-    }
-    if (p.residual) {
-      UNROLL for (int i = 0; i < CHUNK; i++) v[i] += input.residual.at[i];
-      store_chunk(p.residual + place, v);
+      EACH_PAIR turn(c, i);
     } else if (p.activation == RELU) {
-      // Unlike max, this passes a NaN on, so that an overflow is reported.
-      UNROLL for (int i = 0; i < CHUNK; i++) v[i] = v[i] < 0 ? 0 : v[i];
+      EACH_VALUE sums[c][i] = sums[c][i] < 0 ? 0 : sums[c][i];  // unlike max, this passes an overflow's NaN on
     } else if (p.activation == GELU) {
-      UNROLL for (int i = 0; i < CHUNK; i++) v[i] = gelu(v[i]);
-    } else if (p.activation == ROPE && is_turned(column, p.outputs)) {
-      UNROLL for (int i = 0; i < CHUNK / 2; i++) {
-        const float a = v[2 * i], b = v[2 * i + 1];
-        float sine, cosine;
-        __sincosf(input.position * rope_rates[i], &sine, &cosine);
-        v[2 * i] = a * cosine - b * sine;
-        v[2 * i + 1] = b * cosine + a * sine;
-      }
+      EACH_VALUE sums[c][i] = gelu(sums[c][i]);
+    } else if (p.activation == GEGLU) {
+      EACH_PAIR sums[c][i] = gelu(sums[c][i]) * sums[c][i + 1];
+    } else if (p.activation == SWIGLU) {
+      EACH_PAIR sums[c][i] = silu(sums[c][i]) * sums[c][i + 1];
     }
-    store_chunk(p.out + place, v);
+    if (is_gate(p.activation)) {
+      EACH_CHUNK if (const float* v = sums[c]; exists(c)) {
+        *reinterpret_cast<uint2*>(p.out + place(c) / 2) = {pair(v[0], v[2]), pair(v[4], v[6])};
+      }
+    } else {
+      EACH_CHUNK if (exists(c)) store_chunk(p.out + place(c), sums[c]);
+    }
   }
 };
-
-// Finishes the sums that cuBLAS has left in `x`, which is then [tokens, outputs]. A thread takes a chunk.
-KERNEL finish(const Product p) {
-  const int chunk = blockIdx.x * blockDim.x + threadIdx.x, chunks_across = p.outputs / CHUNK;
-  const int token = chunk / chunks_across;
-  const Finisher finisher(p, chunk % chunks_across * CHUNK);
-  await_previous_kernel();
-  if (token >= p.tokens) return;
-  const Chunk sums = load_chunk(p.x + chunk * CHUNK);
-  float v[CHUNK];
-  UNROLL for (int i = 0; i < CHUNK; i++) v[i] = sums.at[i];
-  finisher.store(token, v, finisher.load(token));
-}
 
 struct Fold {
   const half* stored_weight;  // [stored_outputs, stored_inputs]
@@ -105,15 +101,16 @@ struct Fold {
   float* bias;
   int stored_outputs, stored_inputs, outputs, inputs;
   Activation activation;
+  int head;
 };
 
-// GEGLU and ROPE each combine two outputs that are stored far apart. They are made neighbours, so that one
+// A gate and ROPE each combine two outputs that are stored far apart. They are made neighbours, so that one
 // thread has both. Queries and keys are shuffled alike, which leaves their dot products as they were.
 __device__ inline int stored_output(const Fold& f, int output) {
   const int second = output % 2;
-  if (f.activation == GEGLU) return output / 2 + second * f.outputs / 2;
+  if (is_gate(f.activation)) return output / 2 + second * f.outputs / 2;
   if (f.activation == ROPE && is_turned(output, f.outputs)) {
-    return output / HEAD * HEAD + output % HEAD / 2 + second * HEAD / 2;
+    return output / f.head * f.head + output % f.head / 2 + second * f.head / 2;
   }
   return output;
 }

@@ -1,4 +1,4 @@
-// A linear layer. Each block computes a tile of TOKENS x OUTPUTS sums, and `steps.py` names the tiles.
+// A linear layer. Each block computes a tile of TOKENS x OUTPUTS sums, and `tiling.py` names the tiles.
 //
 // The block walks along the inputs in steps of DEPTH, with the next STAGES - 1 steps on their way to shared
 // memory. Its warps divide the tile's tokens, its outputs and each step's depth. Dividing the depth keeps
@@ -23,7 +23,9 @@ struct TiledProduct {
   static constexpr int OUTPUT_CHUNKS = OUTPUTS / CHUNK;
   static constexpr int TOKENS_AT_ONCE = THREADS / OUTPUT_CHUNKS;
   static constexpr int ROUNDS = (TOKENS + TOKENS_AT_ONCE - 1) / TOKENS_AT_ONCE;
+  static constexpr int ROUNDS_AT_ONCE = ROUNDS < 4 ? ROUNDS : 4;
 
+  static_assert(!IS_TURING || STAGES == 2, "Turing's registers hold the copies of only one step.");
   static_assert(LINE_CHUNKS % 8 == 0 && LINES_AT_ONCE % 8 == 0 && LINE_CHUNKS % (2 * DEPTH_WARPS) == 0);
   static_assert(TOKENS % LINES_AT_ONCE == 0 && OUTPUTS % LINES_AT_ONCE == 0 && THREADS % OUTPUT_CHUNKS == 0);
 
@@ -45,6 +47,7 @@ struct TiledProduct {
   float sums[DOWN][ACROSS][4] = {};
   // The warps that share tokens take turns to measure them: see `measure`.
   float moments[(DOWN + OUTPUT_WARPS - 1) / OUTPUT_WARPS][2][4] = {};
+  Copy x_copies[TOKENS / LINES_AT_ONCE], weight_copies[OUTPUTS / LINES_AT_ONCE];
 
   // The chunks of a line are shuffled by its number, so that a fragment's eight lines use different banks.
   // `line` may be followed by any multiple of eight more, which changes nothing but the offset.
@@ -53,18 +56,18 @@ struct TiledProduct {
     return shared_address(memory) + offset + (chunk ^ (line % 8)) * sizeof(Chunk);
   }
 
-  // Starts to copy one step of LINES rows of `matrix` into the stage. Rows past the last repeat the last.
-  template <int LINES>
-  __device__ void copy(int step, int first_line, const half* matrix, int first_row, int rows) const {
+  // Starts to copy one step of some rows of `matrix` into the stage. Rows past the last repeat the last.
+  template <int COUNT>
+  __device__ void copy(Copy (&copies)[COUNT], int step, int first_line, const half* matrix, int first_row, int rows) {
     const int line = thread / LINE_CHUNKS, chunk = thread % LINE_CHUNKS, input = step * DEPTH + chunk * CHUNK;
-    UNROLL for (int more = 0; more < LINES; more += LINES_AT_ONCE) {
-      const int row = min(first_row + line + more, rows - 1);
+    UNROLL for (int i = 0; i < COUNT; i++) {
+      const int more = i * LINES_AT_ONCE, row = min(first_row + line + more, rows - 1);
       const half* from = matrix + row * p.inputs + min(input, p.inputs - CHUNK);
-      start_copy(address(step, line, first_line + more, chunk), from, input < p.inputs);
+      copies[i].start(address(step, line, first_line + more, chunk), from, input < p.inputs);
     }
   }
-  __device__ void copy_x(int step) const { copy<TOKENS>(step, 0, p.x, first_token, p.tokens); }
-  __device__ void copy_weights(int step) const { copy<OUTPUTS>(step, TOKENS, p.weight, first_output, p.outputs); }
+  __device__ void copy_x(int step) { copy(x_copies, step, 0, p.x, first_token, p.tokens); }
+  __device__ void copy_weights(int step) { copy(weight_copies, step, TOKENS, p.weight, first_output, p.outputs); }
 
   // Asks for the weights of the later steps to be brought into the L2 cache, 64 halves at a time.
   // The blocks that use the same weights share the work.
@@ -127,6 +130,7 @@ struct TiledProduct {
   // Adds up what the warps along the depth have shared for a chunk of one token, and applies the norm.
   __device__ void collect(const Line* lines, int column, float (&v)[CHUNK]) const {
     float squares = 0, sum = 0;
+    UNROLL for (float& each : v) each = 0;
     UNROLL for (int part = 0; part < DEPTH_WARPS; part++) {
       const Line& line = lines[part * TOKENS];
       UNROLL for (int i = 0; i < CHUNK; i += 4) {
@@ -146,23 +150,26 @@ struct TiledProduct {
     for (int step = 0; step < STAGES - 1 && step < steps; step++) copy_weights(step);
     prefetch_weights();
     const int column = thread % OUTPUT_CHUNKS * CHUNK, first_line = thread / OUTPUT_CHUNKS;
-    const Finisher finisher(p, first_output + column);
     await_previous_kernel();
 
     for (int step = 0; step < STAGES - 1; step++) {
       if (step < steps) copy_x(step);
       close_copy_group();
     }
-    Finisher::TokenInput token_inputs[ROUNDS];
-    const auto load_token_inputs = [&] {
-      UNROLL for (int round = 0; round < ROUNDS; round++) {
-        token_inputs[round] = finisher.load(min(first_token + first_line + round * TOKENS_AT_ONCE, p.tokens - 1));
+    Finisher<ROUNDS_AT_ONCE, NORMED> finisher{p};
+    const auto prepare = [&](int first_round) {
+      UNROLL for (int i = 0; i < ROUNDS_AT_ONCE; i++) {
+        finisher.tokens[i] = first_token + first_line + (first_round + i) * TOKENS_AT_ONCE;
+        finisher.columns[i] = first_output + column;
       }
+      finisher.load();
     };
-    constexpr bool HAS_SPARE_REGISTERS = ROUNDS <= 4;
-    if (HAS_SPARE_REGISTERS) load_token_inputs();
+    constexpr bool HAS_SPARE_REGISTERS = ROUNDS == ROUNDS_AT_ONCE;
+    if (HAS_SPARE_REGISTERS) prepare(0);
 
     for (int step = 0; step < steps; step++) {
+      UNROLL for (const Copy& each : weight_copies) each.land();
+      UNROLL for (const Copy& each : x_copies) each.land();
       await_copies<STAGES - 2>();
       multiply(step, 2 * depth_warp);
       // The stage of the step before is free by now.
@@ -172,19 +179,19 @@ struct TiledProduct {
         multiply(step, chunk + 2 * depth_warp);
       }
     }
-    if (!HAS_SPARE_REGISTERS) load_token_inputs();
 
     // The sums take the place of the stages, so that each thread can get whole chunks of them.
     Line* lines = reinterpret_cast<Line*>(memory);
     __syncthreads();
     share(lines + depth_warp * TOKENS);
     __syncthreads();
-    UNROLL for (int round = 0; round < ROUNDS; round++) {
-      const int line = first_line + round * TOKENS_AT_ONCE, token = first_token + line;
-      if (line >= TOKENS || token >= p.tokens) break;
-      float v[CHUNK] = {};
-      collect(lines + line, column, v);
-      finisher.store(token, v, token_inputs[round]);
+    if (first_line >= TOKENS) return;
+    _Pragma("unroll 1") for (int first_round = 0; first_round < ROUNDS; first_round += ROUNDS_AT_ONCE) {
+      if (!HAS_SPARE_REGISTERS) prepare(first_round);
+      UNROLL for (int i = 0; i < ROUNDS_AT_ONCE; i++) {
+        collect(lines + first_line + (first_round + i) * TOKENS_AT_ONCE, column, finisher.sums[i]);
+      }
+      finisher.finish();
     }
   }
 };
