@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 from itertools import groupby, islice
@@ -15,7 +15,7 @@ from operator import itemgetter
 from laya_runtime import engines
 from laya_runtime.backends.backend import Budgets, Collision, Handling, Reading, Reply, Request
 from laya_runtime.backends.memory import Output
-from laya_runtime.checkpoints import catalog, hub
+from laya_runtime.checkpoints import catalog, digests, hub
 from laya_runtime.checkpoints.config import read_config
 from laya_runtime.checkpoints.weights import EMBEDDINGS, read_weights
 from laya_runtime.engines import network
@@ -43,6 +43,7 @@ class LocalBackend:
         device: str | None = None,
         batch_size: int = 64,
         revision: str | None = None,
+        expected_sha256: Mapping[str, str] | None = None,
         subfolder: str | None = None,
         token: str | None = None,
         local_files_only: bool = False,
@@ -64,12 +65,15 @@ class LocalBackend:
         self.name = f"{name}/{subfolder}" if subfolder else name
         self.quantize = quantize
 
+        if expected_sha256 is None:
+            expected_sha256 = digests.from_environment(name, subfolder)
         if hub.cached(model, revision=revision, subfolder=subfolder) is None:
             engines.choose(engine, device, dtype, tuning)  # so that bad options cost no download
         self.folder = hub.locate(
             model, revision=revision, subfolder=subfolder, token=token, local_files_only=local_files_only
         )
         self.loaded_at = time.time()
+        digests.verify(self.folder, expected_sha256)
         config = read_config(self.folder)
         # A large tokenizer takes as long to load as all the rest.
         prompter = _in_background(partial(Prompter, self.folder, CACHED_PREFIXES if cache_prompts else 0))

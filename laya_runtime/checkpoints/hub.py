@@ -74,8 +74,13 @@ def source(model: str, revision: str | None = None, subfolder: str | None = None
             f"No model {model!r}. Give a checkpoint folder, a Hub id (owner/name), "
             f"or one of {', '.join(PUBLISHED)}, {STARTER}."
         )
-    pinned = next((entry.revision for entry in PUBLISHED.values() if entry.repo == repo), "main")
-    return Source(repo, revision or pinned, _inside(subfolder))
+    pinned = next((entry.revision for entry in PUBLISHED.values() if entry.repo == repo.lower()), None)
+    revision = _asked_revision(revision)
+    if revision == "reviewed":  # This is the official package's word for the pinned revision.
+        if pinned is None:
+            raise CheckpointError(f"{repo} has no reviewed revision. Give a commit, branch or tag instead.")
+        revision = pinned
+    return Source(repo, revision or pinned or "main", _inside(subfolder))
 
 
 def cached(
@@ -100,6 +105,7 @@ def cached(
             raise CheckpointError(f"{folder} is not a Laya checkpoint: it lacks {', '.join(missing)}.")
         return folder
 
+    revision = _asked_revision(revision)
     copies = [copy for copy in _copies(os.fspath(model), revision, subfolder) if _is_in_cache(copy.repo)]
     if only_commits:
         copies = [copy for copy in copies if _COMMIT.fullmatch(copy.revision)]
@@ -123,6 +129,11 @@ def stand_in(name: str) -> tuple[str, str | None]:
     if cached("multilingual"):
         return "multilingual", f"{name} is not downloaded, so multilingual answers. {how}"
     return STARTER, f"The small English starter answers, not Laya's weights: {name} is not downloaded. {how}"
+
+
+def _asked_revision(revision: str | None) -> str | None:
+    """The variable is for checkpoints alone. An embedder's revision is recorded with its vectors."""
+    return (revision or os.environ.get("LAYA_REVISION", "")).strip() or None
 
 
 def _inside(subfolder: str | None) -> str:

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from laya_runtime.checkpoints import catalog
+from laya_runtime.checkpoints import catalog, digests
 from laya_runtime.errors import CheckpointError, InputError, UnknownOption
 from laya_runtime.questions import plain
 from laya_runtime.routing.decision import LanguageGuess, RouteDecision, decide
@@ -27,6 +27,7 @@ LOAD_OPTIONS = (
     "device",
     "batch_size",
     "revision",
+    "expected_sha256",
     "subfolder",
     "token",
     "local_files_only",
@@ -255,6 +256,9 @@ class Router:
         options = dict(self._load_options)
         if subfolder:
             options["subfolder"] = subfolder
+        if os.environ.get(digests.VARIABLE) and options.get("expected_sha256") is None:
+            inside = None if subfolder else options.get("subfolder")
+            options["expected_sha256"] = digests.from_environment(key, inside, self._sources)
         return load(location, **options)
 
     def _resolve(self, name: Location) -> str:

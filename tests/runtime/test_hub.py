@@ -1,6 +1,8 @@
 """Downloads and the cache, against a mock Hub on loopback."""
 
 import errno
+import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -217,3 +219,56 @@ def test_stand_ins(cache):
     assert hub.stand_in("multilingual") == ("multilingual", None)
     with pytest.raises(laya.DownloadError):
         laya.load("english")
+
+
+def test_the_environment_names_a_revision_unless_the_call_does(mock_hub, cache, monkeypatch):
+    in_cache(cache, "english")
+    monkeypatch.setenv("LAYA_REVISION", " v2 ")
+    assert hub.cached("english") is None and hub.cached("starter")
+    laya.load("english")
+    assert mock_hub.requests[0][1] == f"/{BUNDLE}/resolve/v2/rl_agent_config.json"
+    assert hub.source("english", "v3").revision == "v3"
+    assert hub.source("embed-english").revision != "v2"
+
+
+def test_the_reviewed_revision_is_the_pinned_one_and_no_other(cache, monkeypatch):
+    monkeypatch.setenv("LAYA_REVISION", "reviewed")
+    in_cache(cache, BUNDLE)
+    assert hub.cached("english") is None
+    assert in_cache(cache, "english") == hub.cached("english")
+    with pytest.raises(laya.CheckpointError, match="me/model has no reviewed revision"):
+        laya.load("me/model")
+
+
+WEIGHTS = "model.safetensors"
+WRONG = {WEIGHTS: "0" * 64}
+
+
+@pytest.mark.parametrize(
+    ("digests", "problem"),
+    [
+        (WRONG, "the SHA-256 of model.safetensors is"),
+        ({"EN": WRONG}, "the SHA-256 of model.safetensors is"),
+        ({"englsh": WRONG}, "no model called that"),
+        ({"missing.json": "0"}, "Cannot verify missing.json"),
+        ({"../other": "0"}, "outside the checkpoint"),
+        (WRONG | {"english": WRONG}, "must be JSON"),
+        ("0" * 64, "must be JSON"),
+    ],
+)
+def test_a_checkpoint_is_not_loaded_against_its_digests(cache, monkeypatch, digests, problem):
+    folder = in_cache(cache, "english")
+    monkeypatch.setenv("LAYA_SHA256_DIGESTS", json.dumps(digests))
+    for load in (laya.load, laya.Router().load, laya.Router({"english": folder}).load):
+        with pytest.raises(laya.CheckpointError, match=problem):
+            load("english")
+
+
+def test_the_right_digest_loads_and_each_model_has_its_own(cache, monkeypatch):
+    folder = in_cache(cache, "english")
+    right = {WEIGHTS: hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest().upper()}
+    monkeypatch.setenv("LAYA_SHA256_DIGESTS", json.dumps({"english": right, "mine": WRONG}))
+    router = laya.Router({"mine": folder})
+    assert router.load("english") and laya.load(folder, expected_sha256=right)
+    with pytest.raises(laya.CheckpointError, match="SHA-256"):
+        router.load("mine")
