@@ -160,9 +160,10 @@ def _skip_frame(compositor, full=False, *, render=Compositor.render_update, **op
 
 def _run_once(engine, packs, *, run=OnnxEngine.run):
     """Most screen tests start on the same request, and the same tokens always give the same numbers."""
+    packs = list(packs)
     known, key = _outputs.setdefault(engine, {}), hashlib.sha256(pickle.dumps(packs)).digest()
     if key not in known:
-        known[key] = run(engine, packs)
+        known[key] = list(run(engine, packs))
     return known[key]
 
 
