@@ -18,7 +18,7 @@ from benchmarks.contenders import table
 from laya_runtime import hardware
 from laya_runtime.presets import preset_path
 from laya_tui.ui.views.catalogue import VIEWS
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 F3, SELECT_ALL, SAVE, ESCAPE = "\x1bOR", "\x1b[18~", "\x13", "\x1b[27u"
 TO_THE_STATE = "\ns"

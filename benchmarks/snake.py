@@ -26,7 +26,7 @@ from laya_snake.match import Match, Setup
 from laya_snake.prompts import Style
 from laya_snake.recording.reader import read
 from laya_snake.shield import Shield, survey
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 SCREENS = {"headless": None, "80×24": (80, 24), "160×45": (160, 45)}
 LOAD_FLAGS = ("engine", "dtype", "device", "quantize")

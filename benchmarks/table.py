@@ -18,7 +18,7 @@ from benchmarks.contenders import table, write_bytecode
 from benchmarks.workbench import SIZE, spread
 from laya_runtime import hardware
 from laya_tui.storage.sample import BUNDLED
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 SECONDS_BETWEEN_MOVES = 0.15
 SECONDS_AT_REST = 10

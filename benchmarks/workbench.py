@@ -19,7 +19,7 @@ from benchmarks.contenders import table, write_bytecode
 from benchmarks.stand_ins import checkpoint
 from laya_runtime import hardware
 from laya_tui.ui.live import SLOW_MS
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 SIZE = 160, 45
 MS_BETWEEN_KEYS = 150  # 80 words a minute

@@ -65,7 +65,7 @@ def check_commands(folder, how):
     for recording in ROOT.glob("recordings/*.jsonl"):
         assert json.loads(run(snake, "replay", recording.stem, "--headless"))
     if os.name != "nt":
-        from tests.terminal import Terminal
+        from tests.terminal.process import Terminal
 
         with Terminal(program=[tui]) as terminal:
             terminal.expect("▸ refund")

@@ -15,7 +15,7 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 CONFINED_APP = """
 import os, sys, termios, traceback

@@ -21,7 +21,7 @@ from laya_tui.document import export
 from laya_tui.document.file_format import read_document
 from laya_tui.document.writing import dump_yaml
 from tests.alike import assert_alike
-from tests.workbench.driver import workbench
+from tests.ui.driver import workbench
 
 LABELS = ["refund", "TechnicalHelp", "card_arrival", "cancel", "other", "yes", "1.10"]
 QUESTIONS = {

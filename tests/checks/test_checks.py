@@ -11,7 +11,7 @@ from laya_tui.checks.lint import lint
 from laya_tui.checks.sensitivity import MAX_PARTS, parts
 from laya_tui.checks.stability import stability
 from laya_tui.checks.windows import scan, worst
-from tests.workbench.driver import document
+from tests.ui.driver import document
 
 NOUL = {"type": "noul", "instructions": "Is it so?", "criteria": {"true": "it is"}}
 CHOICE = {"type": "choice", "instructions": "Which?", "criteria": ["left", "right"]}

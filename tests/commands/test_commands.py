@@ -16,7 +16,7 @@ from laya_tui.commands import main
 from laya_tui.document import export
 from laya_tui.document.file_format import write_document
 from tests.checkpoints import copy_of_starter, in_cache
-from tests.workbench.driver import document
+from tests.ui.driver import document
 
 STARTER = "--model", "starter"
 TRIAGE = "predict", "--preset", "triage"

@@ -2,7 +2,7 @@
 
 from laya_runtime.backends.http.remote import Remote
 from laya_tui.answering.models import Models
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 STATE = "Please refund the second charge"
 QUESTIONS = {

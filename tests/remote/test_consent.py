@@ -18,7 +18,7 @@ from laya_tui.storage.answer_cache import with_cache
 from laya_tui.storage.open_file import OpenFile
 from laya_tui.ui import outside_editor
 from tests.remote.screens import QUESTIONS, STATE, agree, asking
-from tests.workbench.driver import document
+from tests.ui.driver import document
 
 HELD = "This text has not been sent"
 FILES = {

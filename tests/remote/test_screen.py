@@ -17,8 +17,8 @@ from laya_tui.ui import live
 from laya_tui.ui.views.catalogue import VIEWS
 from tests.remote.mock_server import answer_when, hang, reply
 from tests.remote.screens import QUESTIONS, STATE, add_in_router, agree, asking, host
-from tests.terminal import Terminal
-from tests.workbench.driver import document
+from tests.terminal.process import Terminal
+from tests.ui.driver import document
 
 KEY = "sk-not-a-real-key"
 

@@ -17,7 +17,7 @@ from laya_runtime.checkpoints import download, hub
 from laya_runtime.checkpoints.catalog import BUNDLE, PUBLISHED
 from laya_tui.commands.checkpoints import pull
 from tests.checkpoints import in_cache
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 
 def test_a_name_fetches_five_files_at_the_pinned_revision_and_then_stays_offline(mock_hub, starter):

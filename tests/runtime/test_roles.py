@@ -10,7 +10,7 @@ from laya_runtime.conversations import keep_roles
 from laya_tui.answering.models import Models
 from laya_tui.document.file_format import dumps, loads
 from laya_tui.storage.answer_cache import with_cache
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 QUESTIONS = {"refund": {"type": "noul", "instructions": "Does the customer want a refund?"}}
 USER = {"role": "user", "content": "Where is my parcel today?"}

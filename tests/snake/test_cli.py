@@ -13,7 +13,7 @@ from laya_snake.cli import main
 from laya_snake.recording.audit import audit
 from laya_snake.recording.reader import read
 from tests.snake.games import SAMPLE, as_lines, sample_records, wait_for
-from tests.terminal import AS_UNDER_MAKE, Terminal
+from tests.terminal.process import AS_UNDER_MAKE, Terminal
 
 COMMAND = [sys.executable, "-m", "laya_snake"]
 FAST = ("--headless", "--max-speed")

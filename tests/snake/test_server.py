@@ -20,7 +20,7 @@ from laya_snake.ui.play import PlayApp
 from tests.remote.conftest import elsewhere, no_keys_and_short_waits, server  # noqa: F401
 from tests.remote.mock_server import SHAPES, cut, hang, reply
 from tests.snake.games import LOOP, recording, screen, shows, until, wait_for
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 
 # ruff: noqa: F811  (the imported fixtures are also the tests' arguments)
 

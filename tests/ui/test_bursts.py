@@ -4,7 +4,7 @@ import pytest
 from textual.widgets import OptionList
 
 from laya_tui.document.file_format import read_document
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 SPAM = {"spam": {"type": "noul", "instructions": "Is this spam?"}}
 

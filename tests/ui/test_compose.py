@@ -15,7 +15,7 @@ from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document
 from laya_tui.storage.open_file import OpenFile
 from laya_tui.ui import live
-from tests.workbench.driver import PATIENCE_SECONDS, document, workbench
+from tests.ui.driver import PATIENCE_SECONDS, document, workbench
 
 MOOD = {
     "mood": {"type": "choice", "instructions": "What is the sentiment?", "criteria": ["positive", "negative"]}

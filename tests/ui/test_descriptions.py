@@ -4,7 +4,7 @@ import pytest
 
 from laya_runtime.errors import InputError
 from laya_tui.ui.panes import descriptions
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 INTENT = {"type": "choice", "instructions": "What is it?", "criteria": {"refund": None, "other": "the rest"}}
 FOUND = {"refund": "money back, in full", "no": "1.10"}

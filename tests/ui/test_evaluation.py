@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from laya_runtime.checkpoints.catalog import STARTER_FOLDER
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
+from tests.ui.driver import workbench
 from tests.ui.table.helpers import (
     WORKBENCH_FILE,
     hold_the_model,
@@ -15,7 +16,6 @@ from tests.ui.table.helpers import (
     table,
     write_unlabelled,
 )
-from tests.workbench.driver import workbench
 
 pytestmark = pytest.mark.usefixtures("scripted", "folder")
 

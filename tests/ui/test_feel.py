@@ -14,7 +14,7 @@ from laya_tui.storage.open_file import OpenFile
 from laya_tui.terminal.text import UNSAFE
 from laya_tui.ui import live
 from tests.checkpoints import copy_of_starter
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 HOSTILE = "[/tmp/log] [CLS] \x1b[31m\u202e"
 SHOWN = "[/tmp/log] [CLS] ␛[31m�"

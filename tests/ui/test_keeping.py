@@ -18,7 +18,7 @@ from laya_tui.document.file_format import read_document
 from laya_tui.storage import drafts, history
 from laya_tui.storage.open_file import OpenFile
 from laya_tui.terminal import clipboard, preferences
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 SPAM = {"spam": {"type": "noul", "instructions": "Is this spam?"}}
 FILE = "version: 1\nmax_len: 300\nstate: hi\nquestions:\n  q: {type: noul, instructions: So}\n"

@@ -9,8 +9,8 @@ from textual.widgets import OptionList
 
 from laya_tui.storage import sample
 from laya_tui.ui.views.catalogue import VIEWS
+from tests.ui.driver import document, workbench
 from tests.ui.table.helpers import table
-from tests.workbench.driver import document, workbench
 
 SIZES = [(80, 24), (160, 45)]
 INTENT = {"type": "choice", "instructions": "What do they want?", "criteria": ["refund", "cancellation"]}

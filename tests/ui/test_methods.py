@@ -3,7 +3,7 @@
 import pytest
 
 from laya_runtime.methods.method import Method
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 LOG = "The disk check passed on node seven. " * 30
 CLOSE = "Please close my account and cancel my plan."

@@ -24,8 +24,8 @@ from laya_runtime.backends.memory import Output
 from laya_runtime.methods.method import Method
 from laya_tui.answering.models import Models
 from laya_tui.storage import sample
+from tests.ui.driver import document, workbench
 from tests.ui.table.helpers import filled, table
-from tests.workbench.driver import document, workbench
 
 STORED = Path(__file__).with_name("snapshots")
 LEAVING = {

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from laya_tui.storage import drafts
-from tests.terminal import AS_UNDER_MAKE, Terminal
+from tests.terminal.process import AS_UNDER_MAKE, Terminal
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pty")
 F7_SELECT_ALL, CTRL_G, CTRL_Q, CTRL_R = "\x1b[18~", "\x07", "\x11", "\x12"

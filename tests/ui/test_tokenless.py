@@ -7,7 +7,7 @@ from laya_runtime.checkpoints.config import Temperature
 from laya_runtime.methods.method import Method
 from laya_tui.answering.models import Models
 from laya_tui.ui.views.catalogue import VIEWS
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 QUESTIONS = {
     "intent": {"type": "choice", "instructions": "What is it?", "criteria": ["refund", "other", "help"]},

@@ -8,7 +8,7 @@ import pytest
 from laya_runtime.specification.settings import Case
 from laya_tui.checks.windows import scan
 from tests.checkpoints import copy_of_starter, in_cache
-from tests.workbench.driver import document, workbench
+from tests.ui.driver import document, workbench
 
 LOG = "The disk check passed on node seven. " * 90
 CLOSE = "Please close my account and cancel my plan."

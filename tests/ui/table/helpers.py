@@ -9,7 +9,7 @@ from pathlib import Path
 from laya_runtime.agent import Agent
 from laya_runtime.specification.data import Source
 from laya_tui.commands.workbench import file_for_table
-from tests.workbench.driver import workbench
+from tests.ui.driver import workbench
 
 WORKBENCH_FILE = """\
 model: starter

@@ -8,7 +8,7 @@ from laya_runtime.specification.data import Source
 from laya_tui.data.sheet import open_sheet
 from laya_tui.table.labelling import Labelling
 from laya_tui.table.picker import Picker, matching
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
 from tests.ui.table.helpers import WORKBENCH_FILE, reword, saved_labels, table, write_unlabelled
 
 pytestmark = pytest.mark.usefixtures("scripted", "folder")

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from laya_tui.storage.open_file import OpenFile
-from tests.terminal import Terminal
+from tests.terminal.process import Terminal
+from tests.ui.driver import workbench
 from tests.ui.table.helpers import WORKBENCH_FILE, filled, table, write_unlabelled
-from tests.workbench.driver import workbench
 
 pytestmark = pytest.mark.usefixtures("scripted", "folder")
 
