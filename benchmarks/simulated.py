@@ -108,7 +108,7 @@ class SimulatedBackend:
     def __init__(self, world, name):
         self.world, self.name = world, name
 
-    def ask(self, requests, budgets, handling):
+    def ask(self, requests, budgets, options):
         self.world.asked += requests
         return [
             Reply(

@@ -8,7 +8,7 @@ from typing import Self
 from laya_runtime import long_states
 from laya_runtime.answer import Result, result
 from laya_runtime.asking import ask
-from laya_runtime.backends.backend import Handling, Meter, Timings
+from laya_runtime.backends.backend import Meter, RequestOptions, Timings
 from laya_runtime.backends.local import LocalBackend
 from laya_runtime.errors import InputError
 from laya_runtime.policy import MinConfidence, confidence_gate, mark_abstentions
@@ -83,7 +83,9 @@ class Agent(LocalBackend):
         settings = Settings(max_len=max_len, head_max_len=head_max_len)
         if not (listed and parsed):  # no pass will be made, so check the states and budgets here
             self.prompter.rows(listed, parsed, max_len, head_max_len)
-        results = list(map(result, ask(self, listed, parsed, settings, Handling(batch_size, meter=meter))))
+        results = list(
+            map(result, ask(self, listed, parsed, settings, RequestOptions(batch_size, meter=meter)))
+        )
         if gate:
             for each in results:
                 mark_abstentions(each, gate)

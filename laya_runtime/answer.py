@@ -51,15 +51,15 @@ class Answer(NamedTuple):
         return next((each.refusal for each in self.served if each.refusal), None)
 
     @property
-    def is_bare(self) -> bool:
+    def lacks_probabilities(self) -> bool:
         """True if a server gave no probabilities. Then `probabilities` must not be shown or measured."""
         if self.merged.deciding.served is None:
             return False
         return any(each.probabilities is None for each in self.served)
 
     @property
-    def bare_note(self) -> str:
-        """All that can be said of a bare answer."""
+    def server_note(self) -> str:
+        """Say what the server gave in place of probabilities: a refusal, or only its answer."""
         if self.refusal:
             return f"No answer: {self.refusal}."
         label = self.question.answer_label(self.winner)
@@ -85,7 +85,7 @@ class Answer(NamedTuple):
     @property
     def escalate(self) -> bool | None:
         """None without a threshold."""
-        if self.policy.may_escalate and self.is_bare:
+        if self.policy.may_escalate and self.lacks_probabilities:
             return True
         return self.policy.escalates(self.top, self.reading.state_cut)
 
@@ -121,8 +121,8 @@ class Answer(NamedTuple):
         return self.merged.deciding.token_row
 
     def as_json(self) -> dict[str, Any]:
-        if self.is_bare:
-            return self._bare_json()
+        if self.lacks_probabilities:
+            return self._json_without_probabilities()
         fields: dict[str, Any] = {"type": self.question.type}
         fields |= self.question.answer_fields(self.probabilities)
         if "confidence" not in fields:
@@ -138,7 +138,7 @@ class Answer(NamedTuple):
             fields["fitted_on"] = list(self.policy.fitted_on)
         return fields
 
-    def _bare_json(self) -> dict[str, Any]:
+    def _json_without_probabilities(self) -> dict[str, Any]:
         fields: dict[str, Any]
         if self.refusal:
             fields = {"type": "refusal", "reason": self.refusal}

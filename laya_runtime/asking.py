@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from laya_runtime.answer import Answer
-from laya_runtime.backends.backend import Backend, Handling, Request
+from laya_runtime.backends.backend import Backend, Request, RequestOptions
 from laya_runtime.kinds import Question
-from laya_runtime.methods.combining import as_shown, way_to_ask
+from laya_runtime.methods.combining import as_shown, combine_methods
 from laya_runtime.methods.rounds import run, together
 from laya_runtime.questions import State
 from laya_runtime.specification.settings import Settings
@@ -17,16 +17,16 @@ def ask(
     states: Sequence[State],
     questions: Sequence[Question],
     settings: Settings,
-    handling: Handling,
+    options: RequestOptions,
 ) -> list[list[Answer]]:
     """For each state, an answer to each question."""
     states, budgets = [settings.as_read(state) for state in states], settings.budgets
     plans, policies = [], []
     for question in questions:
         method = settings.method(question)
-        plans.append((way_to_ask(backend, question, method, budgets), as_shown(question, method)))
+        plans.append((combine_methods(backend, question, method, budgets), as_shown(question, method)))
         policies.append(settings.policy(question, backend.name))
 
-    methods = together([way(Request(state, shown)) for state in states for way, shown in plans])
-    merged = iter(run(methods, lambda requests: backend.ask(requests, budgets, handling)))
+    methods = together([ask_one(Request(state, shown)) for state in states for ask_one, shown in plans])
+    merged = iter(run(methods, lambda requests: backend.ask(requests, budgets, options)))
     return [list(map(Answer.of, questions, islice(merged, len(questions)), policies)) for _ in states]

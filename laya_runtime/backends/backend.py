@@ -109,7 +109,7 @@ class Budgets(NamedTuple):
     head_max_len: int | None = None
 
 
-class Handling(NamedTuple):
+class RequestOptions(NamedTuple):
     """How a backend goes about its work. None of this changes an answer."""
 
     batch_size: int | None = None
@@ -136,7 +136,7 @@ class Backend(Protocol):
     def prompter(self) -> Prompter | None:
         """None where the backend's tokens cannot be seen. Its replies then have no `token_row`."""
 
-    def ask(self, requests: Sequence[Request], budgets: Budgets, handling: Handling) -> list[Reply]:
+    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
         """A reply to each request, in order."""
 
     def count_tokens(self, state: State) -> int:

@@ -13,7 +13,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from laya_runtime import engines
-from laya_runtime.backends.backend import Budgets, Collision, Handling, Reading, Reply, Request
+from laya_runtime.backends.backend import Budgets, Collision, Reading, Reply, Request, RequestOptions
 from laya_runtime.backends.memory import Output
 from laya_runtime.checkpoints import catalog, digests, hub
 from laya_runtime.checkpoints.config import read_config
@@ -92,14 +92,14 @@ class LocalBackend:
         """True while the GPU meets a shape for the first time, which can be slow. Any thread may ask."""
         return self._engine.compiling
 
-    def ask(self, requests: Sequence[Request], budgets: Budgets, handling: Handling) -> list[Reply]:
+    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
         started = time.perf_counter()
         rows = self._token_rows(requests, budgets)
         prepared = time.perf_counter()
-        replies = list(map(self._reply, requests, rows, self._outputs(rows, handling)))
-        if handling.meter:
-            handling.meter.prepare_ms += 1e3 * (prepared - started)
-            handling.meter.forward_ms += 1e3 * (time.perf_counter() - prepared)
+        replies = list(map(self._reply, requests, rows, self._outputs(rows, options)))
+        if options.meter:
+            options.meter.prepare_ms += 1e3 * (prepared - started)
+            options.meter.forward_ms += 1e3 * (time.perf_counter() - prepared)
         return replies
 
     def count_tokens(self, state: State) -> int:
@@ -134,23 +134,23 @@ class LocalBackend:
                 rows += of_state
         return rows
 
-    def _outputs(self, rows: Sequence[TokenRow], handling: Handling) -> Iterator[Output]:
+    def _outputs(self, rows: Sequence[TokenRow], options: RequestOptions) -> Iterator[Output]:
         def compute(missing: Sequence[TokenRow]) -> Iterator[Output]:
-            if handling.meter:
-                handling.meter.computed += len(missing)
-            return self.forward(missing, handling.batch_size)
+            if options.meter:
+                options.meter.computed += len(missing)
+            return self.forward(missing, options.batch_size)
 
         def compute_or_recall(some: Sequence[TokenRow]) -> Iterable[Output]:
-            if handling.memory is None:
+            if options.memory is None:
                 return compute(some)
-            return handling.memory.outputs(some, lambda missing: list(compute(missing)))
+            return options.memory.outputs(some, lambda missing: list(compute(missing)))
 
-        if handling.pause is None:
+        if options.pause is None:
             yield from compute_or_recall(rows)
             return
         for start in range(0, len(rows), self._rows_per_step):
             if start:
-                handling.pause()
+                options.pause()
             yield from compute_or_recall(rows[start : start + self._rows_per_step])
 
     @property

@@ -7,7 +7,7 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.methods.method import Method
 from laya_runtime.methods.orders import in_orders
-from laya_runtime.methods.rounds import Way, Window, one_pass
+from laya_runtime.methods.rounds import AskFunction, Window, one_pass
 from laya_runtime.methods.spelling import in_words
 from laya_runtime.methods.splitting import split_state
 from laya_runtime.methods.tournament import among, groups_of, in_tournament
@@ -45,14 +45,14 @@ def windows_of(backend: Backend, room: int, state: State) -> list[Window]:
     return split_state(state, room, backend.count_tokens)
 
 
-def way_to_ask(backend: Backend, question: Question, method: Method, budgets: Budgets) -> Way:
+def combine_methods(backend: Backend, question: Question, method: Method, budgets: Budgets) -> AskFunction:
     """Build a function that asks with all of the methods. Give it the question that `as_shown` returns."""
-    way: Way = one_pass
+    ask: AskFunction = one_pass
     if method.orders > 1:
-        way = partial(in_orders, method.orders, way)
+        ask = partial(in_orders, method.orders, ask)
     if method.tournament:
-        way = partial(in_tournament, method.tournament, way)
+        ask = partial(in_tournament, method.tournament, ask)
     if method.windows:
         room = room_for_state(backend, question, method, budgets)
-        way = partial(in_windows, partial(windows_of, backend, room), way)
-    return way
+        ask = partial(in_windows, partial(windows_of, backend, room), ask)
+    return ask

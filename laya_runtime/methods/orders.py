@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from laya_runtime.backends.backend import Request
-from laya_runtime.methods.rounds import Merged, Rounds, Way, all_passes, together
+from laya_runtime.methods.rounds import AskFunction, Merged, Rounds, all_passes, together
 from laya_runtime.policy import softmax
 
 
@@ -21,12 +21,12 @@ def option_orders(order: tuple[int, ...], count: int) -> list[tuple[int, ...]]:
     return list(dict.fromkeys(orders))[:count]
 
 
-def in_orders(count: int, way: Way, request: Request) -> Rounds[Merged]:
+def in_orders(count: int, ask: AskFunction, request: Request) -> Rounds[Merged]:
     state, question, steps = request
     orders = option_orders(question.order, count)
     results = yield from together(
         [
-            way(Request(state, replace(question, order=order), (*steps, f"order {number} of {len(orders)}")))
+            ask(Request(state, replace(question, order=order), (*steps, f"order {number} of {len(orders)}")))
             for number, order in enumerate(orders, 1)
         ]
     )

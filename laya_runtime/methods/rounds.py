@@ -45,8 +45,8 @@ class Merged(NamedTuple):
 
 
 Rounds: TypeAlias = Generator[list[Request], list[Reply], T]
-Way: TypeAlias = Callable[[Request], Rounds[Merged]]
-"""A way to answer a request. A method takes one and builds on it, which is how methods combine."""
+AskFunction: TypeAlias = Callable[[Request], Rounds[Merged]]
+"""A function that answers one request. Each method wraps such a function, which is how methods combine."""
 
 
 def one_pass(request: Request) -> Rounds[Merged]:

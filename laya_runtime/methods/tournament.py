@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from laya_runtime.backends.backend import Reply, Request
 from laya_runtime.kinds import Question
-from laya_runtime.methods.rounds import Merged, Rounds, Way, all_passes, together
+from laya_runtime.methods.rounds import AskFunction, Merged, Rounds, all_passes, together
 
 T = TypeVar("T")
 
@@ -24,14 +24,14 @@ def among(question: Question, indices: Sequence[int]) -> Question:
     return replace(question, options=options, order=tuple(range(len(options))))
 
 
-def in_tournament(size: int, way: Way, request: Request) -> Rounds[Merged]:
+def in_tournament(size: int, ask: AskFunction, request: Request) -> Rounds[Merged]:
     """A finalist keeps its logit from the final. Any other option stays as far behind its group's winner
     as it was in the group. So every option has a probability, and the final's winner has the highest.
     """
     state, question, steps = request
     field: Sequence[int] = question.order
     if len(field) <= size:
-        return (yield from way(request))
+        return (yield from ask(request))
 
     passes: list[Reply] = []
     defeats: list[tuple[int, int, float]] = []  # an option, its group's winner, and the gap between them
@@ -41,7 +41,7 @@ def in_tournament(size: int, way: Way, request: Request) -> Rounds[Merged]:
         names = (f"round {round_number}, group {n + 1} of {len(groups)}" for n in range(len(groups)))
         results = yield from together(
             [
-                way(Request(state, among(question, group), (*steps, name)))
+                ask(Request(state, among(question, group), (*steps, name)))
                 for group, name in zip(groups, names, strict=True)
             ]
         )
@@ -54,7 +54,7 @@ def in_tournament(size: int, way: Way, request: Request) -> Rounds[Merged]:
         passes += all_passes(results)
         field, round_number = winners, round_number + 1
 
-    final = yield from way(Request(state, among(question, field), (*steps, "final")))
+    final = yield from ask(Request(state, among(question, field), (*steps, "final")))
     logits = dict(zip(field, final.logits, strict=True))
     for option, winner, gap in reversed(defeats):
         logits[option] = logits[winner] - gap

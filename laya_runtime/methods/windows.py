@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from laya_runtime.backends.backend import Request
 from laya_runtime.kinds import PLACES, Question
-from laya_runtime.methods.rounds import Merged, Rounds, Way, Window, all_passes, together
+from laya_runtime.methods.rounds import AskFunction, Merged, Rounds, Window, all_passes, together
 from laya_runtime.policy import Policy
 from laya_runtime.questions import State
 
@@ -36,12 +36,12 @@ def deciding_index(question: Question, probabilities: Sequence[list[float]]) -> 
     return candidates[strongest(question, [probabilities[n] for n in candidates])]
 
 
-def in_windows(split: Callable[[State], list[Window]], way: Way, request: Request) -> Rounds[Merged]:
+def in_windows(split: Callable[[State], list[Window]], ask: AskFunction, request: Request) -> Rounds[Merged]:
     state, question, steps = request
     windows = split(state)
     results = yield from together(
         [
-            way(Request(window.state, question, (*steps, f"window {window.number + 1} of {window.total}")))
+            ask(Request(window.state, question, (*steps, f"window {window.number + 1} of {window.total}")))
             for window in windows
         ]
     )

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 from laya_runtime.answer import Answer, Result, result
 from laya_runtime.asking import ask
-from laya_runtime.backends.backend import Backend, Handling, Meter
+from laya_runtime.backends.backend import Backend, Meter, RequestOptions
 from laya_runtime.backends.http.remote import Remote
 from laya_runtime.backends.memory import OutputMemory
 from laya_runtime.kinds import Question
@@ -38,7 +38,7 @@ class Outcome:
     model: str
     """The model that answered. In an app it may stand in for the routed one, and a server names its own."""
     answers: Sequence[Answer]
-    bare: Sequence[Answer] = field(default=(), kw_only=True)
+    without_probabilities: Sequence[Answer] = field(default=(), kw_only=True)
     """Those that a server refused, or answered without probabilities. They are not among `answers`."""
     remote: Remote | None = field(default=None, kw_only=True)
 
@@ -47,11 +47,15 @@ class Outcome:
         """The name under which the same model can be asked again."""
         return self.decision.model if self.remote else self.model
 
+    @property
+    def all_answers(self) -> list[Answer]:
+        return [*self.answers, *self.without_probabilities]
+
     def as_json(self) -> Result:
         if self.remote is None:
             return result(self.answers) | {"routing": self.decision}
         routing = self.decision | {"model": self.model, "endpoint": self.remote.endpoint.url}
-        return result([*self.answers, *self.bare]) | {"routing": routing}
+        return result(self.all_answers) | {"routing": routing}
 
 
 class Dispatcher:
@@ -97,12 +101,12 @@ class Dispatcher:
         pause: Callable[[], None] | None = None,
         meter: Meter | None = None,
     ) -> list[list[Answer]]:
-        """Ask one model, without routing. A server's answers may be bare."""
+        """Ask one model, without routing. A server's answers may lack probabilities."""
         backend, memory = self.backend(model), None
         if self.remote is None or self.remembers_a_server:
             memory = self._memories.setdefault(backend, OutputMemory())
-        started, handling = time.perf_counter(), Handling(memory=memory, pause=pause, meter=meter)
-        answered = ask(backend, states, questions, settings, handling)
+        started, options = time.perf_counter(), RequestOptions(memory=memory, pause=pause, meter=meter)
+        answered = ask(backend, states, questions, settings, options)
         if meter:
             meter.total_ms += 1e3 * (time.perf_counter() - started)
         if self.remote is None:
@@ -110,7 +114,7 @@ class Dispatcher:
         return [[_under_own_name(answer, settings) for answer in answers] for answers in answered]
 
     def outcome(self, decision: RouteDecision, model: str, answers: Sequence[Answer]) -> Outcome:
-        """What `model` was asked about one state, with the bare answers set apart."""
+        """What `model` was asked about one state, with the answers that lack probabilities set apart."""
         if self.remote and answers:
             model = answers[0].served[0].model
         for answer in answers:
@@ -121,8 +125,8 @@ class Dispatcher:
         return Outcome(
             decision,
             model,
-            [answer for answer in answers if not answer.is_bare],
-            bare=[answer for answer in answers if answer.is_bare],
+            [answer for answer in answers if not answer.lacks_probabilities],
+            without_probabilities=[answer for answer in answers if answer.lacks_probabilities],
             remote=self.remote,
         )
 
@@ -156,9 +160,9 @@ class Dispatcher:
 
 
 def _under_own_name(answer: Answer, settings: Settings) -> Answer:
-    """A file's temperatures go by the model that answered. A bias has nothing to weigh in a bare answer."""
+    """Use the temperatures of the model that answered. An answer with no probabilities takes no bias."""
     policy = settings.policy(answer.question, answer.served[0].model)
-    if answer.is_bare:
+    if answer.lacks_probabilities:
         policy = replace(policy, bias=None, temperature=None)
     return Answer.of(answer.question, answer.merged, policy)
 

@@ -111,7 +111,7 @@ def _read(text: str) -> tuple[Any, str]:
     if not isinstance(data, dict) or "questions" not in data:
         return load(text, is_label), ""
 
-    # The questions may use an anchor from the rest, or be one bare question whose id is `questions`.
+    # The questions may use an anchor from the rest, or be one question whose id is `questions`.
     # If the whole file does not parse, they are just half-written.
     if "version" not in data or "*" in questions_text:
         with suppress(TextError):

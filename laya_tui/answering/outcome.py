@@ -37,7 +37,7 @@ class DocumentOutcome(Outcome):
 
     @property
     def passes(self) -> int:
-        return sum(len(answer.passes) for answer in (*self.answers, *self.bare))
+        return sum(len(answer.passes) for answer in self.all_answers)
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Asker:
         """Each answer has probabilities."""
         self.pause()
         answers = self.models.ask(self.model, self.document, [state], questions, self.pause)[0]
-        if bare := next((answer for answer in answers if answer.is_bare), None):
-            raise ServerError(bare.bare_note)
+        if lacking := next((answer for answer in answers if answer.lacks_probabilities), None):
+            raise ServerError(lacking.server_note)
         return answers
 
 

@@ -24,7 +24,7 @@ Preset = Annotated[
 ]
 QuestionsFile = Annotated[
     Path | None,
-    typer.Option("--questions", help="A workbench file, or bare questions; - for stdin.", metavar="FILE"),
+    typer.Option("--questions", help="A workbench file, or only its questions; - for stdin.", metavar="FILE"),
 ]
 StateText = Annotated[
     str | None, typer.Option("--state", help="Text, or a JSON object or list.", metavar="TEXT")

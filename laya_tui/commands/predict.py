@@ -94,8 +94,12 @@ def predict(
     outcome = answer_document(models, document, decision)
     if outcome.errors:
         raise InputError(next(iter(outcome.errors.values())))
-    if not outcome.answers and outcome.bare and all(answer.refusal for answer in outcome.bare):
-        raise ServerError(outcome.bare[0].bare_note)
+    if (
+        not outcome.answers
+        and outcome.without_probabilities
+        and all(answer.refusal for answer in outcome.without_probabilities)
+    ):
+        raise ServerError(outcome.without_probabilities[0].server_note)
     if json or not sys.stdout.isatty():
         console.print_json(outcome.as_json())
     else:
@@ -113,8 +117,8 @@ def _draw(outcome: DocumentOutcome) -> None:
     labels = bars.label_width([answer.question for answer in outcome.answers], width)
     for answer in outcome.answers:
         screen.print(*bars.answer_lines(answer, width, labels, Palette()), "", sep="\n")
-    for answer in outcome.bare:
-        screen.print(Text(printable(answer.id), "bold"), Text(printable(answer.bare_note)), "", sep="\n")
+    for answer in outcome.without_probabilities:
+        screen.print(Text(printable(answer.id), "bold"), Text(printable(answer.server_note)), "", sep="\n")
     facts = [model_name(outcome.model)]
     if outcome.remote:
         facts += [str(outcome.remote.endpoint), *server_facts(outcome)]

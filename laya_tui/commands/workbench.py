@@ -27,7 +27,7 @@ def open_workbench(
     file: Annotated[
         Path | None,
         typer.Argument(
-            help="A workbench file (made if new), bare questions, a data set, or a state: text, JSON, .eml, "
+            help="A workbench file (made if new), only questions, a data set, or a state: text, JSON, .eml, "
             "- for stdin."
         ),
     ] = None,

@@ -54,7 +54,7 @@ def open_dataset(source: Source, likely_names: Iterable[str] = ()) -> Dataset:
 
 
 def holds_rows(path: Path, encoding: str | None = None) -> bool:
-    """Whether a file is a data set, as opposed to a workbench file or bare questions."""
+    """Whether a file is a data set, as opposed to a workbench file or a file of questions."""
     if path.suffix.lower() != ".json":
         return path.suffix.lower() not in (".yaml", ".yml")
     text = open_text(path, encoding).read(MAX_FILE_BYTES)

@@ -68,7 +68,7 @@ def _json_record(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
 def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
     if isinstance(outcome, BadRow):
         return {"laya.line": row.line, "laya.error": outcome.reason}
-    cut = state_cut([*outcome.answers, *outcome.bare])
+    cut = state_cut(outcome.all_answers)
     cells: dict[str, Any] = {"laya.line": row.line, "laya.model": outcome.model, "laya.cut": cut}
     for answer in outcome.answers:
         cells |= {
@@ -77,7 +77,7 @@ def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
             f"{answer.id}.score": round(answer.level, 4),
             f"{answer.id}.escalate": answer.escalate,
         }
-    for answer in outcome.bare:
+    for answer in outcome.without_probabilities:
         cells[f"{answer.id}.escalate"] = answer.escalate
         if answer.refusal:
             cells["laya.error"] = f"no answer to {answer.id}: {answer.refusal}"

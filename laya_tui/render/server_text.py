@@ -15,7 +15,7 @@ def spent(outcome: DocumentOutcome) -> list[str]:
 
 
 def server_facts(outcome: Outcome) -> list[str]:
-    answers = [*outcome.answers, *outcome.bare]
+    answers = outcome.all_answers
     facts = []
     if tokens := sum(answer.reading.input_tokens for answer in answers):
         facts.append(f"{tokens:,} tokens")

@@ -179,7 +179,7 @@ class Filler:
         answered = [
             (row, each) for row, each in zip(rows, outcomes, strict=True) if isinstance(each, Outcome)
         ]
-        passes = sum(len(answer.passes) for _, each in answered for answer in (*each.answers, *each.bare))
+        passes = sum(len(answer.passes) for _, each in answered for answer in each.all_answers)
         seconds = max(meter.total_ms / 1e3 - paused, 0) / len(group.runs)
         work = Batch(rows, seconds=seconds, computed=meter.computed / max(passes, 1))
         return [self._batch(run, work, answered) for run in group.runs]
@@ -188,7 +188,7 @@ class Filler:
         answers = []
         layouts: dict[str, TokenRow] = {}
         for row, outcome in outcomes:
-            answer = next(each for each in (*outcome.answers, *outcome.bare) if each.id == run.setup.id)
+            answer = next(each for each in outcome.all_answers if each.id == run.setup.id)
             answers.append((row, Route(outcome.decision.model, outcome.model), answer))
             if (run, outcome.model) not in self._laid_out:
                 self._laid_out.add((run, outcome.model))

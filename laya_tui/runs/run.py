@@ -104,7 +104,7 @@ class Run:
             self.routes.append(route)
         self._route[row] = self.routes.index(route)
         self.tokens_known &= answer.reading.input_tokens > 0
-        if answer.is_bare:
+        if answer.lacks_probabilities:
             self.unmeasured[row] = answer
             return
         at, cut = self._arrived, answer.reading.state_cut
@@ -119,7 +119,7 @@ class Run:
         if self.error:
             raise self.error
         if not self._arrived and len(self.unmeasured) > (0 if is_whole else _MOST_UNMEASURED):
-            note = next(iter(self.unmeasured.values())).bare_note
+            note = next(iter(self.unmeasured.values())).server_note
             raise ServerError(f"{self.question.id} cannot be measured without probabilities. {note}")
 
     def answers(self, settings: Settings) -> "Answers":

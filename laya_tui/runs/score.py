@@ -71,7 +71,7 @@ class Score:
         if self.labels.is_bad[row]:
             return self.labels.bad_row(row)
         sheet = self.labels.sheet
-        return sheet.bad(sheet.rows[row], self.answers.run.unmeasured[row].bare_note)
+        return sheet.bad(sheet.rows[row], self.answers.run.unmeasured[row].server_note)
 
     # Figures
 

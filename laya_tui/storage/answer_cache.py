@@ -20,10 +20,10 @@ from laya_runtime.backends.backend import (
     Backend,
     Budgets,
     Collision,
-    Handling,
     Reading,
     Reply,
     Request,
+    RequestOptions,
     Served,
 )
 from laya_runtime.checkpoints.config import Temperature
@@ -68,10 +68,10 @@ class AnswerCache:
         return _CachedBackend(backend, self) if self._identities[backend] else backend
 
     def ask(
-        self, backend: Backend, requests: Sequence[Request], budgets: Budgets, handling: Handling
+        self, backend: Backend, requests: Sequence[Request], budgets: Budgets, options: RequestOptions
     ) -> list[Reply]:
         if backend not in self._identities:  # a server's takes a request, which must be able to pause
-            self._identities[backend] = cast("HttpBackend", backend).fingerprint(handling.pause)
+            self._identities[backend] = cast("HttpBackend", backend).fingerprint(options.pause)
         keys = list(_keys(f"{self._identities[backend]} {tuple(budgets)}", requests))
         known = self._file.get(keys)
         replies = {at: _unpack(requests[at], known[key]) for at, key in enumerate(keys) if key in known}
@@ -80,14 +80,14 @@ class AnswerCache:
             size = max(self._step, _LEAST_SERVER_STEP) if backend.engine == SERVER else self._step
             step, missing = missing[:size], missing[size:]
             started = time.monotonic()
-            fresh = backend.ask([requests[at] for at in step], budgets, handling)
+            fresh = backend.ask([requests[at] for at in step], budgets, options)
             self._step = int(_SAVE_SECONDS * len(step) / max(time.monotonic() - started, 1e-3)) + 1
             self._file.put(
                 {keys[at]: _pack(reply) for at, reply in zip(step, fresh, strict=True) if _lasts(reply)}
             )
             replies.update(zip(step, fresh, strict=True))
-            if missing and handling.pause:
-                handling.pause()
+            if missing and options.pause:
+                options.pause()
         return [replies[at] for at in range(len(requests))]
 
     def _identity(self, backend: Backend) -> str | None:
@@ -125,8 +125,8 @@ class _CachedBackend:
         self.name, self.engine, self.dtype = backend.name, backend.engine, backend.dtype
         self.prompter: Prompter | None = backend.prompter
 
-    def ask(self, requests: Sequence[Request], budgets: Budgets, handling: Handling) -> list[Reply]:
-        return self._cache.ask(self._backend, requests, budgets, handling)
+    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
+        return self._cache.ask(self._backend, requests, budgets, options)
 
     def count_tokens(self, state: State) -> int:
         return self._backend.count_tokens(state)

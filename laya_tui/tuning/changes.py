@@ -137,8 +137,8 @@ def _spelling(now: Situation) -> Iterator[Change]:
 def _descriptions(now: Situation) -> Iterator[Change]:
     question = now.question
     if question.type != "score" and any(option.description for option in question.options):
-        bare = [option.label for option in question.options] if question.type == "choice" else None
-        yield now.with_wording("no descriptions", {"criteria": bare})
+        labels = [option.label for option in question.options] if question.type == "choice" else None
+        yield now.with_wording("no descriptions", {"criteria": labels})
 
 
 def _noul_labels(now: Situation) -> Iterator[Change]:

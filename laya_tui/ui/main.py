@@ -100,7 +100,7 @@ class MainScreen(Screen[None]):
         yield "Clear the state", "", lambda: self._workspace.edit(document.with_state(""))
         syntax = "YAML" if looks_like_json(document.questions_text) else "JSON"
         yield f"Write the questions as {syntax}", "", partial(self._rewrite_questions, syntax)
-        yield "Set max_len", "Tokens in a whole row", partial(self._ask_budget, "max_len")
+        yield "Set max_len", "Tokens for a question and its state", partial(self._ask_budget, "max_len")
         yield (
             "Set head_max_len",
             "Tokens for an instruction and its options",

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 
 import laya_runtime as laya
-from laya_runtime.backends.backend import Budgets, Handling, Request
+from laya_runtime.backends.backend import Budgets, Request, RequestOptions
 from laya_runtime.backends.http import client
 from laya_runtime.backends.http import server as server_module
 from laya_runtime.backends.http.endpoint import Endpoint
@@ -243,7 +243,7 @@ def test_cancelling_does_not_wait_for_the_server_and_hangs_up(server):
 
     requests = [Request("Hi", parse_question("q", REFUND))]
     with pytest.raises(KeyboardInterrupt):
-        Remote.at(server.url).backend("starter").ask(requests, Budgets(), Handling(pause=pause))
+        Remote.at(server.url).backend("starter").ask(requests, Budgets(), RequestOptions(pause=pause))
     assert server.hung_up.wait(20)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import laya_runtime as laya
 from laya_runtime.asking import ask
-from laya_runtime.backends.backend import Handling, Reading, Reply
+from laya_runtime.backends.backend import Reading, Reply, RequestOptions
 from laya_runtime.checkpoints.config import Temperature
 from laya_runtime.methods.method import parse_method
 from laya_runtime.methods.orders import option_orders
@@ -30,7 +30,7 @@ class Scripted:
     def __init__(self, first=0.0):
         self.first, self.rounds = first, []
 
-    def ask(self, requests, budgets, handling):
+    def ask(self, requests, budgets, options):
         self.rounds.append(requests)
         return [Reply(each, self.logits(each.question), Temperature(1, 1), Reading(10)) for each in requests]
 
@@ -52,7 +52,7 @@ def choice(labels, id="q"):
 
 def answer(backend, question, state="text", **method):
     settings = Settings(methods={"q": parse_method(method)})
-    return ask(backend, [state], [question], settings, Handling())[0][0]
+    return ask(backend, [state], [question], settings, RequestOptions())[0][0]
 
 
 @given(st.lists(st.integers(-20, 20), min_size=1, unique=True), st.integers(2, 9))
@@ -67,7 +67,7 @@ def test_a_round_is_shared_by_every_question_and_state():
     backend = Scripted()
     methods = {"a": parse_method({"tournament": 3, "orders": 2}), "b": parse_method({"tournament": 5})}
     questions = [choice(range(9), "a"), choice(range(9), "b"), choice(range(2), "c")]
-    ask(backend, ["one", "two"], questions, Settings(methods=methods), Handling())
+    ask(backend, ["one", "two"], questions, Settings(methods=methods), RequestOptions())
     assert [len(requests) for requests in backend.rounds] == [2 * (6 + 2 + 1), 2 * (2 + 1)]
 
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from laya_runtime.backends.backend import Budgets, Collision, Handling, Reading, Reply, Request
+from laya_runtime.backends.backend import Budgets, Collision, Reading, Reply, Request, RequestOptions
 from laya_runtime.backends.local import LocalBackend
 from laya_runtime.checkpoints.config import Temperature
 from laya_runtime.questions import parse_question
@@ -145,5 +145,5 @@ def test_the_first_version_of_the_file_is_still_read(app_home):
     server = Server(name="sample", engine="http", dtype="", prompter=None)
     request = Request("Hello", parse_question("q", {"type": "noul", "instructions": "Polite?"}))
     reading = Reading(12, 1, 0, False, Collision(2, 1, 4))
-    replies = AnswerCache().around(server).ask([request], Budgets(), Handling())
+    replies = AnswerCache().around(server).ask([request], Budgets(), RequestOptions())
     assert replies == [Reply(request, [-1.5, 2.25], Temperature(0.5, 0.25), reading, 0.75)]

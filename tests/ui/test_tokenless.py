@@ -23,7 +23,7 @@ class Tokenless:
     def __init__(self, state_cut):
         self.reading = Reading(10, state_cut=state_cut)
 
-    def ask(self, requests, budgets, handling):
+    def ask(self, requests, budgets, options):
         return [
             Reply(each, [-n for n in range(len(each.question.options))], Temperature(2, 2), self.reading)
             for each in requests

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from laya_runtime.answer import Result, result
 from laya_runtime.asking import ask
-from laya_runtime.backends.backend import SERVER, Budgets, Handling, Reply, Request
+from laya_runtime.backends.backend import SERVER, Budgets, Reply, Request, RequestOptions
 from laya_runtime.backends.http.checkpoints import checkpoint_name
 from laya_runtime.backends.http.server import Server
 from laya_runtime.checkpoints import hub
@@ -35,23 +35,25 @@ class HttpBackend:
 
     def predict(self, state: State, questions: Questions, pause: Callable[[], None] | None = None) -> Result:
         """As `Agent.predict`. Nothing is remembered, so each call goes to the server."""
-        return result(ask(self, [state], parse_questions(questions), Settings(), Handling(pause=pause))[0])
+        return result(
+            ask(self, [state], parse_questions(questions), Settings(), RequestOptions(pause=pause))[0]
+        )
 
-    def ask(self, requests: Sequence[Request], budgets: Budgets, handling: Handling) -> list[Reply]:
+    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
         def send(missing: Sequence[Request]) -> list[Reply]:
             started = time.perf_counter()
-            replies = self._server.ask(self.name, missing, budgets, handling.pause)
-            if handling.meter:
-                handling.meter.computed += len(missing)
-                handling.meter.forward_ms += 1e3 * (time.perf_counter() - started)
+            replies = self._server.ask(self.name, missing, budgets, options.pause)
+            if options.meter:
+                options.meter.computed += len(missing)
+                options.meter.forward_ms += 1e3 * (time.perf_counter() - started)
             return replies
 
-        if handling.memory is None:
+        if options.memory is None:
             return send(requests)
         states = {id(request.state): request.state for request in requests}
         texts = {key: (type(state), state_text(state)) for key, state in states.items()}
         keys = [(texts[id(request.state)], request.question, budgets) for request in requests]
-        replies = handling.memory.recall(keys, requests, send)
+        replies = options.memory.recall(keys, requests, send)
         return [reply._replace(request=request) for reply, request in zip(replies, requests, strict=True)]
 
     def fingerprint(self, pause: Callable[[], None] | None = None) -> str:

@@ -93,9 +93,9 @@ class AnswersPane(ScrollView, can_focus=True):
         self._move_bars(answers)
         labels = bars.label_width([answer.question for answer in answers], width)
         blocks = {answer.id: self._block(answer, width, labels) for answer in answers}
-        for answer in live.outcome.bare if live.outcome else ():
+        for answer in live.outcome.without_probabilities if live.outcome else ():
             note = Text.assemble(
-                (printable(answer.id), "bold"), (f"  {printable(answer.bare_note)}", colours.warning)
+                (printable(answer.id), "bold"), (f"  {printable(answer.server_note)}", colours.warning)
             )
             blocks[answer.id] = list(note.wrap(self.app.console, width))
         spaced = sum(len(block) + 1 for block in blocks.values()) <= self.size.height + 1

@@ -44,7 +44,7 @@ class CompareView(QuestionView):
     @property
     def answers(self) -> Sequence[Answer]:
         live = self.workspace.live
-        return (*live.outcome.answers, *live.outcome.bare) if live.outcome and not live.error else ()
+        return live.outcome.all_answers if live.outcome and not live.error else ()
 
     def items(self) -> list[Text]:
         outcome = self.workspace.live.outcome
@@ -107,8 +107,8 @@ class CompareView(QuestionView):
         if self._models.remote or self.workspace.models.remote:
             name += f" at {outcome.remote.endpoint}" if outcome.remote else " on this machine"
             facts = [Text(fit(" · ".join(spent(outcome)), width), colours.muted)]
-        if answer.is_bare:
-            note = Text(printable(answer.bare_note), colours.warning).wrap(self.app.console, width)
+        if answer.lacks_probabilities:
+            note = Text(printable(answer.server_note), colours.warning).wrap(self.app.console, width)
             drawn = [Text(fit(line.plain, width), colours.warning) for line in note]
         else:
             drawn = bars.answer_lines(answer, width, bars.label_width([answer.question], width), colours)
@@ -116,7 +116,7 @@ class CompareView(QuestionView):
 
 
 def _answer_in(outcome: DocumentOutcome, id: str) -> Answer | None:
-    return next((answer for answer in (*outcome.answers, *outcome.bare) if answer.id == id), None)
+    return next((answer for answer in outcome.all_answers if answer.id == id), None)
 
 
 def _verdict(answer: Answer) -> str:

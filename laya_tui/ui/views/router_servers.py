@@ -52,8 +52,8 @@ class RouterServers:
             return Text(printable(check), colours.bad)
         if check is None:
             return Text("t tests it with a fixed question.", colours.muted)
-        if check.outcome.bare:
-            return Text(printable(check.outcome.bare[0].bare_note), colours.warning)
+        if check.outcome.without_probabilities:
+            return Text(printable(check.outcome.without_probabilities[0].server_note), colours.warning)
         name = model_name(check.outcome.model)
         return Text(f"It works: {name} answered in {check.milliseconds:,.0f} ms.", colours.good)
 
