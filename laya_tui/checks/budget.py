@@ -115,13 +115,13 @@ def _state_finding(cut: list[TokenRow], prompter: Prompter) -> Finding:
 
 
 def _head_fixes(row: TokenRow, state_tokens: int, document: Document, prompter: Prompter) -> list[Fix]:
-    """A tournament comes first, as it keeps to the budgets that the checkpoint was trained with."""
+    """List the fixes. A tournament comes first, as it keeps the budgets that were used in training."""
     fixes = [_smaller_groups(row), _room_for_head(row, state_tokens, document, prompter)]
     return [fix for fix in fixes if fix]
 
 
 def _smaller_groups(row: TokenRow) -> Fix | None:
-    """The largest groups in which even the longest options are read whole beside the instruction."""
+    """Offer the largest tournament groups in which the longest options fit beside the instruction."""
     room = row.head_max_len - max(len(row.instruction.tokens), INSTRUCTION_RESERVE)
     longest_first = sorted((1 + min(len(piece.tokens), OPTION_TOKENS) for piece in row.options), reverse=True)
     size = min(sum(total <= room for total in accumulate(longest_first)), _LARGEST_GROUP)
@@ -131,7 +131,7 @@ def _smaller_groups(row: TokenRow) -> Fix | None:
 
 
 def _room_for_head(row: TokenRow, state_tokens: int, document: Document, prompter: Prompter) -> Fix | None:
-    """Budgets that hold the whole instruction and options, and no less of the state than now."""
+    """Offer budgets that hold the whole instruction and options, and no less of the state than now."""
     config = prompter.config
     options = sum(1 + min(len(piece.tokens), OPTION_TOKENS) for piece in row.options)
     head = max(_rounded(options + max(len(row.instruction.tokens), INSTRUCTION_RESERVE)), row.head_max_len)

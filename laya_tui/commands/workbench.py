@@ -122,7 +122,7 @@ def file_for_table(data_set: Path, questions: Path | None, preset: str | None) -
 def first_file(
     file: Path | None, preset: str | None, encoding: str | None = None, *, piped: bool = False
 ) -> OpenFile:
-    """After a crash, the same command opens the draft."""
+    """Open the file that the command names, or its draft if the last run crashed."""
     is_email = file is not None and file.suffix.lower() == ".eml"
     sample = read_preset(preset or ("email" if is_email else "triage"))
     open_file = OpenFile.open(file, sample, encoding) if file else OpenFile(sample)

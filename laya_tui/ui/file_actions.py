@@ -35,7 +35,7 @@ class FileActions:
         prompt.ask(self._app, lambda path: self._attempt(partial(then, path)))
 
     def _attempt(self, action: Callable[..., None]) -> None:
-        """Ask about what stops the action, where an answer helps. `action` may be given an `encoding`."""
+        """Run an action. If it needs a choice, such as an `encoding`, ask the user and run it again."""
 
         def abandon_changes() -> None:
             self._workspace.open_file.abandon_changes()
@@ -70,7 +70,7 @@ class FileActions:
         self._ask_path(PathPrompt(title, "", shortcuts, suffixes=suffixes), self._open)
 
     def _open_preset(self, name: str) -> None:
-        """The open table stays, to be asked the preset's questions."""
+        """Open a preset. An open table stays open, and is asked the preset's questions."""
         table = self._workspace.table
         self._switch(lambda: OpenFile(replace(read_preset(name), data=table.sheet.source if table else None)))
 
@@ -132,7 +132,7 @@ class FileActions:
         Choice(title, message, list(choices)).ask(self._app, lambda at: self._attempt(calls[at]))
 
     def _request(self, format: str) -> str:
-        """The request names the checkpoint that gave the answers on screen, so that it gives the same."""
+        """Build the export. It names the checkpoint that answered on screen, so that its answers match."""
         live = self._workspace.live
         if live.outcome is None or live.error:
             raise InputError(f"There is no answered request to export. {live.error}")

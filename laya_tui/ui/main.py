@@ -75,7 +75,7 @@ class MainScreen(Screen[None]):
         yield KeyBand(workspace, self.panes)
 
     def commands(self) -> Iterator[tuple[str, str, Callable[[], object]]]:
-        """For the palette: those without a key of their own."""
+        """List the palette's commands that have no key of their own."""
         files, document = self._files, self._workspace.document
         yield "New file", "Start empty", files.new
         yield "Save as", "YAML, or JSON if the name ends in .json", files.save_as

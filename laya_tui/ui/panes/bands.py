@@ -60,7 +60,7 @@ class TitleBand(Band):
         return self.spread(left, Text(printable(notice), colours.warning))
 
     def _notice(self) -> tuple[str, str]:
-        """What one must know about the model that answers, and what to do about it."""
+        """Return a warning about the model that answers, and what the user can do about it."""
         outcome = self.workspace.live.outcome
         if outcome and outcome.model == STARTER:
             return "starter model, not Laya's weights", "" if outcome.remote else "F4 gets them"

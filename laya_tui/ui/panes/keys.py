@@ -23,7 +23,7 @@ class Offer(NamedTuple):
     keys: str
     label: str
     action: str
-    """A click runs this."""
+    """The action that a click on this offer runs."""
 
 
 _HELP = Offer("F1", "Help", "app.help")
@@ -35,7 +35,7 @@ _SAVE = Offer("^s", "Save", "screen.save")
 _COMMANDS = Offer("^p", "Commands", "app.command_palette")
 _QUIT = Offer("^q", "Quit", "app.quit")
 _EVERYWHERE = (_HELP, _GO_TO, _TEXT, _INSPECT, _OPEN, _SAVE, _COMMANDS, _QUIT)
-"""They stand on the right, in this order."""
+"""The keys that work everywhere. They are shown on the right, in this order."""
 
 
 class KeyBand(Band):
@@ -89,7 +89,7 @@ class KeyBand(Band):
         return self.spread(Text(_GAP).join(left), Text(_GAP).join(right))
 
     def _next_steps(self) -> Iterator[Offer]:
-        """The most pressing comes first."""
+        """Suggest what to do next, the most pressing step first."""
         workspace = self.workspace
         document, outcome = workspace.document, workspace.live.outcome
         if not document.entries:

@@ -34,7 +34,7 @@ class ReadView(QuestionView):
         Binding("p", "turn(-1)", "Previous pass"),
     ]
     _chosen_pass: tuple[str, int] | None = None
-    """The question and the pass that were turned to."""
+    """The id of the question, and the number of the pass, that the user last chose with n or p."""
 
     def stands_out(self, answer: Answer) -> bool:
         return any(_tokens_lost(answer).values())
@@ -73,7 +73,7 @@ class ReadView(QuestionView):
         return [*lines, Text(), *tokens, Text(), Text(calibration(answer), colours.muted)]
 
     def _pass_list(self, answer: Answer, shown: int, width: int) -> list[Text]:
-        """The passes round the one that is shown, each with the option that it favours."""
+        """List the passes around the one that is shown, each with the option that it favours."""
         colours, count = self.workspace.palette, len(answer.passes)
         decides = ", which decides" if answer.passes[shown] is answer.merged.deciding else ""
         lines = [Text(f"Pass {shown + 1:,} of {count:,}{decides}", "bold")]
@@ -142,7 +142,7 @@ class ReadView(QuestionView):
 
 
 def _tokens_lost(answer: Answer) -> dict[str, int]:
-    """The most tokens that any pass lost of each part."""
+    """Count, for each part of the request, the most tokens that any pass lost of it."""
     rows = [reply.token_row for reply in answer.passes if reply.token_row]
     return {
         "state": max((row.state.dropped for row in rows), default=0),
@@ -156,7 +156,7 @@ def _favourite(reply: Reply) -> str:
 
 
 def _token_texts(tokenizer: Tokenizer, ids: Sequence[int]) -> list[str]:
-    """What each token adds to the text. Decoded alone it could lose its space, or be part of a character."""
+    """Find the text that each token adds. Decoded alone, a token could lose its space or split a letter."""
     texts, context, start = [], 0, 0
     for stop in range(1, len(ids) + 1):
         text = tokenizer.decode(ids[context:stop])
