@@ -186,9 +186,9 @@ async def test_the_first_screen_explains_a_noul_and_names_the_model_that_answere
     async with workbench(size=size) as ui:
         await ui.answered()
         assert "noul: a yes-or-no question" in ui.text
-        assert "in place of english" in ui.text
+        assert "starter, in place of english" in ui.text or "answers until you download english" in ui.text
         assert "│ english" not in ui.text
         ui.workspace.edit(document("Close it", {"intent": INTENT}, model="starter"))
         await ui.answered()
         assert "noul" not in ui.text
-        assert "in place of" not in ui.text
+        assert "english" not in ui.text

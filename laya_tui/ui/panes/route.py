@@ -56,8 +56,8 @@ class RoutePane(Widget):
         ):
             yield routed
         elif note := evidence.stand_in_note(outcome):
-            why = "" if remote else ", which is not downloaded. F4 gets it."
-            yield answered(outcome.model, f"answers {note}{why}")
+            until_downloaded = f"until you download {decision.model} (F4)"
+            yield answered(outcome.model, f"answers {note if remote else until_downloaded}")
             yield routed
         else:
             yield answered(outcome.model, reason)
