@@ -12,16 +12,18 @@ import typer
 from laya_runtime.errors import InputError
 from laya_runtime.specification.data import Source
 from laya_tui.document.document import Document
-from laya_tui.render.words import counted
+from laya_tui.render.words import counted, some_of
 from laya_tui.terminal import console
 from laya_tui.terminal.text import printable
 
 if TYPE_CHECKING:  # the workbench takes these flags too, and must not wait for the readers
     from laya_tui.data.rows import BadRow
     from laya_tui.data.selection import Selection
+    from laya_tui.data.sheet import Sheet as DataSheet
 
-KINDS = "CSV, TSV, JSON Lines, JSON, Excel, Parquet, or one state a line"
+KINDS = "CSV, TSV, JSON Lines, JSON, Excel, Parquet, fastText, mail, or one state a line"
 SHOWN_BAD_ROWS = 20
+_SHOWN_LABELS = 10
 _SETTINGS = [field.name for field in fields(Source) if field.name != "path"]
 
 
@@ -82,6 +84,9 @@ def read_labelled(
     else:
         sheet = open_sheet(source, document, document.checked_questions())
     console.say(sheet.description)
+    say_if_model_is_replaced(sheet, flags.get("model") or document.model)
+    if unasked := sheet.labels_without_nouls:
+        console.say(f"No noul asks about these labels: {some_of(unasked, _SHOWN_LABELS)}.")
     for loss in sheet.saved.losses(sheet.rows):
         console.say(loss)
     for id in (each.id for each in document.questions if sheet.saved.places_on(each)):
@@ -102,6 +107,11 @@ def read_labelled(
             f"--sample {account.used} draws them at random."
         )
     return document, selection
+
+
+def say_if_model_is_replaced(sheet: DataSheet, model: str | None) -> None:
+    if model and any(sheet.own_model(row) not in (None, model) for row in sheet.dataset.sample):
+        console.say(f"{model} answers in place of each row's own model.")
 
 
 def say_bad_rows(bad: Sequence[BadRow], fate: str, noun: str = "row") -> None:

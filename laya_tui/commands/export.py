@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from laya_tui.commands import common, data
+from laya_tui.data.export import export_columns, export_labels
 from laya_tui.data.labels_file import LabelsFile
 from laya_tui.data.read import open_dataset
-from laya_tui.data.write import export_columns, export_labels
+from laya_tui.data.rows import BAD_COLUMN
 from laya_tui.document.document import Document
 from laya_tui.terminal import console
 
@@ -31,9 +32,9 @@ def export(
     source = data.read_source(file, document, context.params)
     dataset = open_dataset(source, document.ids)
     saved = LabelsFile(file, dataset.columns).saved
-    labelled = export_labels(
-        dataset, saved, export_columns(dataset, saved, source, document.questions), output
-    )
+    columns, tagged_ids = export_columns(dataset, saved, source, document.questions)
+    labelled, bad = export_labels(dataset, saved, columns, tagged_ids, output)
+    data.say_bad_rows(bad, f"kept and marked in {BAD_COLUMN}")
     for loss in saved.losses(dataset.read()):
         console.say(loss)
     console.say(f"{file.name} ({dataset.description}): merged the saved labels of {labelled:,} rows.")

@@ -9,7 +9,7 @@ from laya_runtime.routing.dispatch import BATCH_STATES
 from laya_runtime.specification.data import Source
 from laya_tui.answering.models import Models
 from laya_tui.commands.common import with_min_confidence
-from laya_tui.commands.data import SHOWN_BAD_ROWS
+from laya_tui.commands.data import SHOWN_BAD_ROWS, say_if_model_is_replaced
 from laya_tui.commands.progress import status_line
 from laya_tui.data.columns import TextShape
 from laya_tui.data.own_questions import first_of_each_id
@@ -40,6 +40,7 @@ def label_file(
     questions = document.questions or first_of_each_id(sheet)
     document = with_min_confidence(document, min_confidence, questions)
     console.say(f"{source.path.name} ({sheet.dataset.description}): {sheet.shape.description}")
+    say_if_model_is_replaced(sheet, document.model)
 
     done, bad, unread = 0, 0, iter(sheet.rows)
     with (

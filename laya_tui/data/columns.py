@@ -1,4 +1,4 @@
-"""Which columns make the state, and which hold the labels. A guess that is not plain is a question."""
+"""Which columns make the state. A guess that is not plain is a question."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -6,19 +6,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from laya_runtime.errors import InputError
-from laya_runtime.kinds import Question
 from laya_runtime.questions import State
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.syntax import TextError, load_json
-from laya_tui.data.json_rows import as_object
-from laya_tui.data.names import LABEL_NAMES, TEXT_NAMES, is_prose, is_repetitive
+from laya_tui.data.names import LABEL_NAMES, TEXT_NAMES, are_timestamps, is_prose, is_repetitive
 from laya_tui.data.rows import Dataset, Row, fold
-from laya_tui.data.unclear import LabelColumnUnclear, TextColumnUnclear
+from laya_tui.data.unclear import TextColumnUnclear
 from laya_tui.document.document import Document
 from laya_tui.document.state import parse_state
 
-_NAMES_OF_NESTED_LABELS = ("expected", "gold", "labels")
-_BOOKKEEPING = ("id", "(column 1)")  # pandas saves its index under no name
+_BOOKKEEPING = (
+    *("id", "(column 1)"),  # pandas saves its index under no name
+    *("annotator", "annotation id", "created at", "updated at", "lead time"),  # Label Studio's short exports
+)
+_TITLES = ("subject", "title", "summary", "headline")
 
 
 @dataclass(frozen=True)
@@ -115,14 +116,19 @@ def choose_shape(dataset: Dataset, source: Source, document: Document) -> Shape:
     candidates = _text_candidates(dataset, labels)
     if matched and candidates and set(candidates) <= set(matched.values()):
         return FieldsShape(matched, own_fields)
+    if dataset.state_columns:
+        return FieldsShape({column: column for column in dataset.state_columns})
     if len(candidates) == 1:
         return TextShape(candidates[0])
     advice = "Name it with --text-column, or several with --state-columns."
     if dataset.header_line and not candidates:
         advice += " If the file has no header, give --no-header."
-    others = [column for column in dataset.columns if column not in candidates]
-    problem = f"It is not plain which column of {dataset.path} holds the text. {dataset.listing}"
-    raise TextColumnUnclear(problem, advice, [*candidates, *others])
+    likeliest = sorted(
+        dataset.columns,
+        key=lambda column: (column not in candidates, not is_prose(dataset.sample_texts(column))),
+    )
+    problem = f"It is not plain which column of {dataset.path} holds the text. {dataset.listing(likeliest)}"
+    raise TextColumnUnclear(problem, advice, likeliest)
 
 
 def _stated_shape(dataset: Dataset, source: Source, own_fields: Mapping[str, Any]) -> Shape | None:
@@ -141,13 +147,13 @@ def _surely_labels(dataset: Dataset, source: Source, ids: Sequence[str]) -> set[
 
 def _text_candidates(dataset: Dataset, labels: Collection[str]) -> list[str]:
     """The columns that may be the text. There is one where that is plain."""
-    free = [column for column in dataset.columns if column not in labels]
+    free = [column for column in dataset.columns if column not in (*labels, *dataset.bookkeeping)]
     samples = {column: dataset.sample_texts(column) for column in free if fold(column) not in LABEL_NAMES}
     prose = [column for column, texts in samples.items() if is_prose(texts)]
     if dataset.is_headerless:
         return free if len(free) == 1 else prose
-    named = [column for column in _called(dataset, TEXT_NAMES) if column in free]
-    is_evals_row = bool(_called(dataset, ["questions"]))
+    named = [column for column in called(dataset, TEXT_NAMES) if column in samples]
+    is_evals_row = bool(called(dataset, ["questions"]))
     if named and (fold(named[0]) == "text" or (fold(named[0]) == "state" and is_evals_row)):
         return named[:1]
     if named and not prose and not any(samples[column] for column in named):
@@ -155,101 +161,29 @@ def _text_candidates(dataset: Dataset, labels: Collection[str]) -> list[str]:
     # An issue tracker's `state` is "open" or "waiting for a reply", and an address book's is "Ohio".
     varied = [column for column, texts in samples.items() if not is_repetitive(texts)]
     named = [column for column in named if fold(column) != "state" or column in varied]
+    # Other prose may as well be the text, unless it is JSON, such as a chat's tools, or a body's title.
+    rivals = [each for each in prose if each in varied and not samples[each][0].startswith(("{", "["))]
     if found := [column for column in named if column in (prose or varied)]:
-        return [column for column in found if column in varied] or found
-    left = [column for column in free if fold(column) not in (*_BOOKKEEPING, *LABEL_NAMES)]
-    return left if len(left) == 1 else []
+        found = [column for column in found if column in varied] or found
+        if fold(found[0]) not in ("description", "comment"):
+            rivals = [column for column in rivals if fold(column) not in _TITLES]
+        return list(dict.fromkeys([*rivals, *found]))
+    left = [column for column in unaccounted(dataset, labels) if fold(column) not in LABEL_NAMES]
+    return left if len(left) == 1 else rivals
 
 
-def choose_label_columns(
-    dataset: Dataset, source: Source, state_columns: Collection[str], questions: Sequence[Question]
-) -> dict[str, str]:
-    """By id, the column of each question that has one. Questions may share a column of objects."""
-    ids = [str(question.id) for question in questions]
-    by_id = {id: found for id in ids if (found := dataset.find(id)) and found not in state_columns}
-    if source.label_pairs and not dataset.find(source.label_column or ""):
-        # A pair for a question that is not asked this time is no error: a file remembers them all.
-        paired = {id: name for id, name in source.label_pairs.items() if id in ids}
-        return by_id | {id: dataset.column(name) for id, name in paired.items()}
-    if source.label_column is not None:
-        column = dataset.column(source.label_column)
-        if not (owners := _owners(dataset, column, questions)):
-            raise InputError(
-                f"There are {len(ids)} questions, and {source.label_column!r} is not the id of one. "
-                f"Give it as ID={source.label_column}, with one of: {', '.join(ids[:20])}."
-            )
-        return dict.fromkeys(owners, column)
-    if by_id:
-        return by_id
-    candidates = label_candidates(dataset, state_columns)
-    fitting = {
-        column: owners
-        for column in candidates
-        if (owners := _owners(dataset, column, questions)) and _may_hold_labels(dataset, column, questions)
-    }
-    only = only_label_column(dataset, list(fitting))
-    return dict.fromkeys(fitting[only], only) if only else {}
+def unaccounted(dataset: Dataset, used: Collection[str]) -> list[str]:
+    """The columns that are not used, and are not ids, times or a tool's own records."""
+    return [
+        column
+        for column in dataset.columns
+        if column not in (*used, *dataset.bookkeeping)
+        and fold(column) not in _BOOKKEEPING
+        and not are_timestamps(dataset.sample_texts(column))
+    ]
 
 
-def no_label_column(
-    dataset: Dataset, state_columns: Collection[str], questions: Sequence[Question]
-) -> LabelColumnUnclear:
-    ids = [str(question.id) for question in questions]
-    advice = "Name the label column with --label-column."
-    if len(ids) > 1:
-        advice = f"Name a column after each question ({', '.join(ids[:20])}), or give --label-column ID=NAME."
-    free = [column for column in dataset.columns if column not in state_columns]
-    return LabelColumnUnclear(f"{dataset.path} has no plain label column. {dataset.listing}", advice, free)
-
-
-def label_candidates(dataset: Dataset, state_columns: Collection[str]) -> list[str]:
-    """The columns with a usual name for labels, or else the only one that is left."""
-    free = [column for column in dataset.columns if column not in state_columns]
-    named = [column for column in _called(dataset, LABEL_NAMES) if column in free]
-    left = [column for column in free if fold(column) not in _BOOKKEEPING]
-    return named or (left if len(left) == 1 else [])
-
-
-def only_label_column(dataset: Dataset, candidates: Sequence[str]) -> str | None:
-    """The candidates are likeliest first. One called `label` or `expected` needs no second look."""
-    if len(candidates) > 1 and fold(candidates[0]) not in ("label", *_NAMES_OF_NESTED_LABELS):
-        problem = f"In {dataset.path}, any of {', '.join(map(repr, candidates))} may hold the labels."
-        raise LabelColumnUnclear(problem, "Name the label column with --label-column.", candidates)
-    return next(iter(candidates), None)
-
-
-def _owners(dataset: Dataset, column: str, questions: Sequence[Question]) -> list[str]:
-    """The ids of the questions whose labels a column would hold."""
-    ids = [str(question.id) for question in questions]
-    if len(ids) == 1:
-        return ids
-    keys = {fold(key) for row in dataset.sample for key in as_object(row.get(column)) or ()}
-    is_unseen = fold(column) in _NAMES_OF_NESTED_LABELS and not dataset.sample_texts(column)
-    if is_unseen or keys.intersection(map(fold, ids)):
-        return ids
-    if named := [id for id in ids if fold(column) in (fold(id), fold(f"{id}.answer"))]:
-        return named[:1]
-    choices = [question for question in questions if question.type == "choice"]
-    fitting = [str(each.id) for each in choices if share_of_options(dataset, column, each) > 0.5]
-    return fitting if len(fitting) == 1 else []
-
-
-def _may_hold_labels(dataset: Dataset, column: str, questions: Sequence[Question]) -> bool:
-    """A `category` that is never an option is about something else."""
-    if fold(column) in ("label", *_NAMES_OF_NESTED_LABELS) or not dataset.sample_texts(column):
-        return True
-    holds_objects = any(as_object(row.get(column)) for row in dataset.sample)
-    return holds_objects or any(share_of_options(dataset, column, question) for question in questions)
-
-
-def share_of_options(dataset: Dataset, column: str, question: Question) -> float:
-    """Of a column's first values, the share that are options of the question."""
-    texts = dataset.sample_texts(column)
-    options = {text for text in set(texts) if question.index_of(text) is not None}
-    return sum(text in options for text in texts) / len(texts) if texts else 0.0
-
-
-def _called(dataset: Dataset, names: Sequence[str]) -> list[str]:
+def called(dataset: Dataset, names: Sequence[str]) -> list[str]:
     """The columns with these names, in the order of the names."""
     typed = list(zip(dataset.columns, map(fold, dataset.names), strict=True))
     return [column for name in names for column, folded in typed if folded == name]

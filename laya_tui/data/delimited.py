@@ -22,7 +22,7 @@ def find_delimiter(sample: Sequence[str], known: KnownNames) -> str | None:
 
     Prose and titles mislead the sniffer, so it is first shown each line that may be the header, alone.
     """
-    lines = [line[:_SNIFFED_CHARACTERS].rstrip("\n") for line in sample if line.strip()]
+    lines = [line[:_SNIFFED_CHARACTERS].rstrip("\r\n") for line in sample if line.strip()]
     starts = range(min(len(lines), TITLE_ROWS))
     from_each_line = ["\n".join(lines[start : start + TITLE_ROWS]) for start in starts]
     for start in starts:
@@ -101,7 +101,7 @@ def _are_whole_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
 
 def _mended(line: str, delimiter: str) -> list[str]:
     """Allow spaces after a closing quote, and tab-separated files that give quotes no meaning."""
-    unspaced = re.sub(rf'"[ \xa0]+(?={re.escape(delimiter)}|$)', '"', line)
+    unspaced = re.sub(rf'"[ \xa0]+(?={re.escape(delimiter)}|\r?$)', '"', line)
     try:
         return next(csv.reader([unspaced], _dialect(delimiter)), [])
     except csv.Error:

@@ -1,15 +1,19 @@
 """Read a sheet of an Excel workbook."""
 
+import io
+import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from laya_runtime.errors import InputError
@@ -19,13 +23,15 @@ from laya_tui.data.rows import MAX_COLUMNS, SAMPLE_ROWS, Dataset, check_width, f
 from laya_tui.data.textfile import check_size
 from laya_tui.data.unclear import SheetUnclear
 
+_STRICT_NAMESPACE = re.compile(rb'="http://purl\.oclc\.org/ooxml/(spreadsheetml|officeDocument)/')
+_USUAL_NAMESPACE = rb'="http://schemas.openxmlformats.org/\1/2006/'
+_MERGED_RANGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+
 
 def read_workbook(path: Path, sheet: str | None, known: KnownNames, has_header: bool | None) -> Dataset:
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
         # The warnings are about styles and other parts that are not read.
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        with warnings.catch_warnings(action="ignore"), _opened(path) as file:
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             with closing(workbook):
                 sheets = {each.title: each for each in workbook.worksheets}
@@ -33,6 +39,7 @@ def read_workbook(path: Path, sheet: str | None, known: KnownNames, has_header: 
                     _only_sheet(path, sheets, known) if sheet is None else _named_sheet(path, sheets, sheet)
                 )
                 grid = list(_grid(path, sheets[name]))
+                _fill_merged_cells(path, sheets[name], grid)
     except InputError:
         raise
     except Exception as error:  # noqa: BLE001 - openpyxl passes on whatever its zip and XML readers raise
@@ -51,6 +58,34 @@ def read_workbook(path: Path, sheet: str | None, known: KnownNames, has_header: 
         is_headerless=layout.header_line is None,
         sheets=tuple(sheets),
     )
+
+
+def _opened(path: Path) -> IO[bytes]:
+    """A Strict Open XML workbook is given the usual namespaces, as openpyxl knows no others."""
+    with zipfile.ZipFile(path) as archive:
+        check_size(path, sum(member.file_size for member in archive.infolist()))
+        if not _STRICT_NAMESPACE.search(archive.read("_rels/.rels")):
+            return path.open("rb")
+        usual = io.BytesIO()
+        with zipfile.ZipFile(usual, "w") as copy:
+            for name in archive.namelist():
+                copy.writestr(name, _STRICT_NAMESPACE.sub(_USUAL_NAMESPACE, archive.read(name)))
+    return usual
+
+
+def _fill_merged_cells(path: Path, sheet: Any, grid: list[Cells]) -> None:
+    """A cell that is merged down over several rows holds its value only in the first."""
+    with sheet._get_source() as source:  # a sheet that is streamed does not list its merged cells
+        ranges = _MERGED_RANGE.findall(source.read())
+    lines, size = [row.line for row in grid], 0
+    for column, top, _, bottom in (range_boundaries(each.decode()) for each in ranges):
+        first, *below = grid[bisect_left(lines, top) : bisect_right(lines, bottom)] or [Cells(0, [])]
+        if first.line == top and column <= len(first.values):
+            size += len(below) * (column + len(first.values[column - 1]))
+            check_size(path, size)
+            for row in below:
+                row.values.extend([""] * (column - len(row.values)))
+                row.values[column - 1] = first.values[column - 1]
 
 
 def _named_sheet(path: Path, sheets: Mapping[str, Any], wanted: str) -> str:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from laya_runtime.errors import InputError
-from laya_tui.data.names import KnownNames, count_words
+from laya_tui.data.names import KnownNames, are_timestamps, count_words
 from laya_tui.data.rows import Row, distinct, fold
 from laya_tui.data.unclear import HeaderUnclear
 
 TITLE_ROWS = 20
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_WORDS = re.compile(r"\D+")
 _NEVER_DATA = ("text", "label")
 _WORDS_IN_A_NAME = 3
 
@@ -114,6 +115,11 @@ def _may_be_data(header: Cells, rows: Sequence[Cells], known: KnownNames) -> boo
     }
     if names:  # beside a known name, a column may be headed with a year or a survey's question
         return names <= recurring or (header.width == 2 and _is_sentence(texts[0]))
+    columns = (
+        [row[at] for row in below if at < len(row)] for at, text in enumerate(texts) if _WORDS.fullmatch(text)
+    )
+    if any(map(are_timestamps, columns)):  # a form heads its other columns with whole questions
+        return False
     return bool(recurring) or any(_NUMBER.fullmatch(text) or _is_sentence(text) for text in texts)
 
 

@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from laya_runtime.errors import InputError
-from laya_runtime.kinds import Question, ScoreQuestion
+from laya_runtime.kinds import ChoiceQuestion, Question, ScoreQuestion
 from laya_tui.data.arrays import NONE, Flags, Ints
-from laya_tui.data.json_rows import as_object
+from laya_tui.data.label_cells import label_in
 from laya_tui.data.labels_file import ORIGINS, Origin
-from laya_tui.data.rows import BadRow, Row, cell_text, fold
+from laya_tui.data.rows import BadRow, Row
 from laya_tui.data.sheet import Sheet
+from laya_tui.data.tags import Tags, tags_in
 
-_KEYS_OF_AN_ANSWER = {"label", "probabilities", "noul"}
+_TRUTHS = {True: "true", False: "false", None: ""}
 _ROWS_BETWEEN_PAUSES = 200
 
 
@@ -37,19 +38,34 @@ class Label(NamedTuple):
 
 
 def label_of(sheet: Sheet, row: Row, question: Question) -> Label | None:
-    """A label in the labels file corrects one in the data."""
-    id = str(question.id)
-    if (saved := sheet.saved.of(row).get(id)) and saved.label is not None:
-        return Label(saved.label, saved.origin, saved.is_place_on(question))
-    if id not in sheet.label_columns:
-        return None
-    text, is_place = _label_in(row.get(sheet.label_columns[id]), id)
-    if not text:
-        return None
-    origin = row.get(origin_column(id)) if origin_column(id) in row.names else None
-    return Label(
-        text, origin if origin in ORIGINS else "data", is_place or sheet.questions_column is not None
-    )
+    return labels_of(sheet, row, [question])[0]
+
+
+def labels_of(sheet: Sheet, row: Row, questions: Sequence[Question]) -> list[Label | None]:
+    """The row's label for each question. A label in the labels file corrects one in the data."""
+    saved_by_id, is_own = sheet.saved.of(row), sheet.questions_column is not None
+    tags: dict[str, Tags | None] = {}
+    labels: list[Label | None] = []
+    for question in questions:
+        id = str(question.id)
+        if (saved := saved_by_id.get(id)) and saved.label is not None:
+            labels.append(Label(saved.label, saved.origin, saved.is_place_on(question)))
+            continue
+        column, is_tagged = sheet.label_columns.get(id), id in sheet.tagged_ids
+        if column is None:
+            text, is_place = "", False
+        elif is_tagged and question.type == "noul":
+            if column not in tags:  # many nouls share it
+                tags[column] = tags_in(row.get(column), sheet.tagged_ids)
+            found = tags[column]
+            text, is_place = (_TRUTHS[found.applies(id)], False) if found else label_in(row.get(column), id)
+        else:
+            text, is_place = label_in(row.get(column), id, is_tagged=is_tagged)
+        origin = row.get(origin_column(id)) if origin_column(id) in row.names else None
+        labels.append(
+            Label(text, origin if origin in ORIGINS else "data", is_place or is_own) if text else None
+        )
+    return labels
 
 
 def origin_column(id: str) -> str:
@@ -58,7 +74,25 @@ def origin_column(id: str) -> str:
 
 
 def not_an_option(label: Label, question: Question) -> str:
+    listed = tags.applying.values() if (tags := tags_in(label.text)) else ()
+    if len(listed) > 1 and all(question.index_of(each) is not None for each in listed):
+        return f"it has several labels, and {question.id} takes one; ask a noul for each"
     return f"{label.text[:60]!r} is not an option of {question.id}"
+
+
+def are_class_numbers(texts: Iterable[str]) -> bool:
+    """Whether labels only number their classes, from 0 or 1. Years and status codes mean something."""
+    numbers = [text.removesuffix(".0").removeprefix("-") for text in texts]
+    return all(map(str.isdecimal, numbers)) and not {"0", "1"}.isdisjoint(numbers)
+
+
+def name_the_numbers(column: str | None, id: object, numbers: Iterable[str], names: Sequence[str]) -> str:
+    pairs = zip(sorted(numbers, key=lambda number: (len(number), number))[:2], names, strict=False)
+    example = ", ".join(f"{number}: {name}" for number, name in pairs)
+    return (
+        f"Column {column!r} holds class numbers, which mean nothing to the model. "
+        f"Say which option each is in the workbench file, as in: aliases: {{{id}: {{{example}}}}}"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +120,30 @@ class Labels:
         first: int | None = None,
         pause: Callable[[], None] | None = None,
     ) -> Self:
+        return cls.read_each(sheet, [question], first=first, pause=pause)[0]
+
+    @classmethod
+    def read_each(
+        cls,
+        sheet: Sheet,
+        questions: Sequence[Question],
+        *,
+        first: int | None = None,
+        pause: Callable[[], None] | None = None,
+    ) -> list[Self]:
+        """The labels of each question, in one pass over the rows."""
         count = len(sheet)
         empty = np.full(count, NONE, np.int32), np.ones(count, bool), np.zeros(count, np.uint64)
-        blank = cls(sheet, question, (), *empty, is_complete=first is None or count <= first)
-        return blank._with_rows_read(enumerate(islice(sheet.rows, first)), pause)
+        is_complete = first is None or count <= first
+        blanks = [cls(sheet, question, (), *empty, is_complete=is_complete) for question in questions]
+        return cls._with_rows_read(blanks, enumerate(islice(sheet.rows, first)), pause) if blanks else []
 
     def read_again(self, sheet: Sheet, rows: Sequence[int]) -> Self:
         """`sheet` has new saved labels for these rows. Rows with the same state share them."""
         changed = np.flatnonzero(np.isin(self.group, self.group[rows])).tolist()
-        return replace(self, sheet=sheet)._with_rows_read((row, sheet.rows[row]) for row in changed)
+        return self._with_rows_read(
+            [replace(self, sheet=sheet)], ((row, sheet.rows[row]) for row in changed)
+        )[0]
 
     def for_question(self, question: Question) -> Self:
         """The same labels, as another wording of the question reads them."""
@@ -161,12 +210,16 @@ class Labels:
 
     @cached_property
     def problem(self) -> InputError | None:
-        """Labels that count from another number than the levels would nearly all fit, and be one off."""
+        """Class numbers need names. Levels that count from another number would fit, and be one off."""
         question, column = self.question, self.sheet.label_columns.get(str(self.question.id))
-        if not isinstance(question, ScoreQuestion) or self.sheet.asks_own_questions:
+        if self.sheet.asks_own_questions:
             return None
         in_data = (label for label in self.distinct if label.origin == "data")
         fits = {label.text.removesuffix(".0"): label.option_of(question) is not None for label in in_data}
+        if isinstance(question, ChoiceQuestion) and are_class_numbers(fits) and not any(fits.values()):
+            return InputError(name_the_numbers(column, question.id, fits, question.names))
+        if not isinstance(question, ScoreQuestion):
+            return None
         top, names = str(len(question.options)), question.names
         if question.is_numbered and fits.get("0") is False and top not in fits:
             return InputError(
@@ -181,50 +234,29 @@ class Labels:
             )
         return None
 
+    @classmethod
     def _with_rows_read(
-        self, rows: Iterable[tuple[int, Row]], pause: Callable[[], None] | None = None
-    ) -> Self:
-        sheet, known = self.sheet, {label: at for at, label in enumerate(self.distinct)}
-        written, has_state, group = self.written.copy(), self.has_state.copy(), self.group.copy()
+        cls, every: Sequence[Self], rows: Iterable[tuple[int, Row]], pause: Callable[[], None] | None = None
+    ) -> list[Self]:
+        """The labels are all on one sheet, and so share what is known of its states."""
+        sheet, has_state, group = every[0].sheet, every[0].has_state.copy(), every[0].group.copy()
+        questions = [each.question for each in every]
+        known = [{label: at for at, label in enumerate(each.distinct)} for each in every]
+        written = [each.written.copy() for each in every]
         for count, (at, row) in enumerate(rows):
             if pause and count % _ROWS_BETWEEN_PAUSES == 0:
                 pause()
-            label = label_of(sheet, row, self.question)
-            written[at] = known.setdefault(label, len(known)) if label else NONE
+            for which, label in enumerate(labels_of(sheet, row, questions)):
+                written[which][at] = known[which].setdefault(label, len(known[which])) if label else NONE
             has_state[at] = not isinstance(sheet.state(row), BadRow)
             group[at] = _group(row, sheet.shape.columns)
-        return replace(self, distinct=tuple(known), written=written, has_state=has_state, group=group)
+        return [
+            replace(each, distinct=tuple(distinct), written=indices, has_state=has_state, group=group)
+            for each, distinct, indices in zip(every, known, written, strict=True)
+        ]
 
 
 def _group(row: Row, columns: Sequence[str]) -> int:
     words = "\n".join([" ".join(row.text(column).casefold().split()) for column in columns])
     digest = hashlib.sha256(words.encode(errors="surrogatepass")).digest()
     return int.from_bytes(digest[:7] + digest[-1:])
-
-
-def _label_in(cell: Any, id: str) -> tuple[str, bool]:
-    """A cell holds a label, an answer as an object, or an object of those by question id.
-
-    This gives the label's text, and whether a number in it is a place on a scale.
-    """
-    value, is_place = as_object(cell) or cell, False
-    if isinstance(value, dict):
-        by_id = {fold(key): each for key, each in value.items()}
-        if fold(id) in by_id or not value.keys() & _KEYS_OF_AN_ANSWER:
-            value = value.get(id, by_id.get(fold(id)))
-    if isinstance(value, dict):
-        value, is_place = _label_of_answer(value), "label" not in value
-    if isinstance(value, list) and len(value) <= 1:
-        value = next(iter(value), None)
-    return cell_text(value), is_place
-
-
-def _label_of_answer(answer: dict[str, Any]) -> Any:
-    if answer.get("label") is not None:
-        return answer["label"]
-    if isinstance(answer.get("noul"), float):
-        return answer["noul"] >= 0.5
-    if isinstance(shares := answer.get("probabilities"), dict):
-        numbers = {label: share for label, share in shares.items() if isinstance(share, int | float)}
-        return max(numbers, key=numbers.__getitem__, default=answer)
-    return None if "label" in answer else answer

@@ -18,7 +18,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question, ScoreQuestion
-from laya_tui.data.rows import Row, fold
+from laya_tui.data.rows import Row, fold, is_within
 
 NEWEST_VERSION = 2
 Origin = Literal["audit", "queue", "picked", "data"]
@@ -76,7 +76,7 @@ class SavedLabels:
     @property
     def state_columns(self) -> set[str]:
         """The columns that the labels know their rows by."""
-        return {self.columns[name] for names in self._column_sets for name in names}
+        return {self.columns.get(name, name) for names in self._column_sets for name in names}
 
     def of(self, row: Row) -> dict[str, Saved]:
         """A row's labels by question id, whichever columns made its state when they were given."""
@@ -87,7 +87,7 @@ class SavedLabels:
 
     def key(self, row: Row, columns: tuple[str, ...]) -> RowKey:
         """Spacing and the encoding of accents may change when a file is saved again, so they do not count."""
-        text = "\n".join([" ".join(row.text(self.columns[name]).split()) for name in columns])
+        text = "\n".join([" ".join(row.text(self.columns.get(name, name)).split()) for name in columns])
         data = unicodedata.normalize("NFC", text).encode(errors="surrogatepass")
         return RowKey(columns, hashlib.sha256(data).hexdigest()[:20])
 
@@ -104,7 +104,7 @@ class SavedLabels:
                 unmatched.pop(key, None)
         lost: Counter[str] = Counter()
         for key, by_id in unmatched.items():
-            missing = " and ".join(repr(name) for name in key.columns if name not in self.columns)
+            missing = " and ".join(repr(name) for name in key.columns if not self._has(name))
             reason = f"they go by the column {missing}, which the data no longer has. Rename it back"
             lost[reason if missing else "those rows were since edited or removed"] += len(_given(by_id))
         said = [
@@ -119,7 +119,10 @@ class SavedLabels:
     @cached_property
     def _column_sets(self) -> list[tuple[str, ...]]:
         every = {key.columns for key in self.by_row}
-        return [names for names in every if all(name in self.columns for name in names)]
+        return [names for names in every if all(map(self._has, names))]
+
+    def _has(self, name: str) -> bool:
+        return name in self.columns or any(is_within(name, column) for column in self.columns)
 
     def _keys(self, row: Row) -> list[RowKey]:
         return [self.key(row, names) for names in self._column_sets]
@@ -135,7 +138,8 @@ class _Change(NamedTuple):
 
 
 def labels_path(data: Path) -> Path:
-    return data.with_name(f"{data.name}.labels.jsonl")
+    named = data if data.name not in ("", "..") else data.resolve()  # a folder of mail may be given as `.`
+    return named.parent / f"{named.name}.labels.jsonl"
 
 
 class LabelsFile:

@@ -10,9 +10,13 @@ from laya_tui.data.rows import fold
 TEXT_NAMES = (
     "text",
     "state",
+    "messages",
+    "conversation",
+    "conversations",
     "message",
     "body",
     "content",
+    "description",
     "utterance",
     "sentence",
     "prompt",
@@ -28,6 +32,7 @@ LABEL_NAMES = (
     "expected",
     "gold",
     "labels",
+    "cats",
     "target",
     "category",
     "class",
@@ -39,6 +44,7 @@ LABEL_NAMES = (
 # Thai, Japanese and Chinese put no spaces between words, which are about two characters long.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0e7f\u3040-\u9fff]+")
 _WORDS_IN_PROSE = 3
+_TIMESTAMP = re.compile(r"(?:\w+,? )?\d+[-/. ]+\w+[-/. ]+\d+\W*[ T]\d+[:.]\d\d.{0,20}")
 
 
 @dataclass(frozen=True)
@@ -64,12 +70,16 @@ def count_words(text: str) -> int:
 
 def is_prose(texts: Sequence[str]) -> bool:
     """JSON objects and lists count as prose, however short."""
-    if not texts:
+    if not texts or are_timestamps(texts):
         return False
     return (
         all(text.startswith(("{", "[{")) for text in texts)
         or fmean(map(count_words, texts)) >= _WORDS_IN_PROSE
     )
+
+
+def are_timestamps(texts: Sequence[str]) -> bool:
+    return bool(texts) and all(map(_TIMESTAMP.fullmatch, texts))
 
 
 def is_repetitive(texts: Sequence[str]) -> bool:

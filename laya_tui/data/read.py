@@ -1,7 +1,9 @@
 """Open a data set of any kind. What a file holds counts for more than its name."""
 
+import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from laya_runtime.errors import InputError
@@ -11,12 +13,15 @@ from laya_runtime.text_files import MAX_FILE_BYTES
 from laya_tui.data.json_rows import read_json, read_json_lines
 from laya_tui.data.names import KnownNames
 from laya_tui.data.parquet import read_parquet
-from laya_tui.data.rows import Dataset
+from laya_tui.data.rows import BAD_COLUMN, Dataset, Row
 from laya_tui.data.suffixes import JSON_LINES_SUFFIXES
 from laya_tui.data.text_tables import read_text_table
 from laya_tui.data.textfile import open_text, opened
+from laya_tui.data.tools import with_tool_labels
 
 _START_CHARACTERS = 100_000
+_HEAD_BYTES = 1_000
+_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From .*\d:\d\d.*\n[\w-]+:")  # an envelope, and then a header
 _COMMENTS = r"\s*(?:(?:#|//).*\s*)*+"
 _ARRAY = re.compile(r'\s*\[\s*(?:[{\]]|"(?:[^"\\\n]|\\.)*+"\s*(?:,|\]\s*\Z))')
 _ROWS = re.compile(r"\s*(?:\[|\{.*\}[ \t]*\n\s*\{)")  # an array, or an object on each line
@@ -26,9 +31,24 @@ _OBJECT = re.compile(_COMMENTS + r'\{\s*["}]')
 
 def open_dataset(source: Source, likely_names: Iterable[str] = ()) -> Dataset:
     """Work out a file's form. `likely_names` of columns help to tell its header from a title."""
-    path, known = source.path, KnownNames.of(source.named_columns, likely_names)
-    with opened(path) as raw:
-        magic = raw.read(4)
+    dataset = with_tool_labels(_open(source, KnownNames.of(source.named_columns, likely_names)))
+    if BAD_COLUMN not in dataset.columns:
+        return dataset
+    return replace(dataset, read=lambda: map(_still_bad, dataset.read()))
+
+
+def _still_bad(row: Row) -> Row:
+    if reason := row.text(BAD_COLUMN):
+        return row._replace(problem=f"it was exported as bad ({reason}); mend it, and empty {BAD_COLUMN}")
+    return row
+
+
+def _open(source: Source, known: KnownNames) -> Dataset:
+    path, head = source.path, b""
+    if not (is_folder := os.path.isdir(path)):  # noqa: PTH112 - never raises
+        with opened(path) as raw:
+            head = raw.read(_HEAD_BYTES)
+    magic = head[:4]
     if magic == b"PK\x03\x04":
         from laya_tui.data.excel import read_workbook
 
@@ -39,6 +59,10 @@ def open_dataset(source: Source, likely_names: Iterable[str] = ()) -> Dataset:
         raise InputError(f"{path} is not an Excel workbook, so it has no sheet {source.sheet!r}.")
     if magic == b"PAR1":
         return read_parquet(path)
+    if is_folder or path.suffix.lower() in (".eml", ".mbox") or _MBOX.match(head):
+        from laya_tui.data.mail import read_mail
+
+        return read_mail(path, source.encoding)
 
     file = open_text(path, source.encoding)
     start = file.read(_START_CHARACTERS)

@@ -3,8 +3,9 @@
 import json
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -13,11 +14,14 @@ from typing import Any, NamedTuple
 
 from laya_runtime.errors import InputError
 
-MAX_COLUMNS = 1_000
+MAX_COLUMNS = 10_000
 SAMPLE_ROWS = 200
+_LISTED_COLUMNS = 20
+BAD_COLUMN = "laya.bad"
+"""An export says in this column why a row was bad, and so it stays bad."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def _fold(name: str) -> str:
     return " ".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", name).casefold())).strip()
 
@@ -52,12 +56,38 @@ class Row(NamedTuple):
         return dict(zip(self.names, self.values, strict=True))
 
     def get(self, column: str) -> Any:
+        """A dotted path, such as `data.text`, reaches into a cell."""
         if column in self.names:
             return self.values[self.names.index(column)]
-        return next((value for name, value in self.cells.items() if fold(name) == fold(column)), None)
+        return _inside(self.cells, column)
+
+    def with_cells(self, cells: Mapping[str, Any]) -> "Row":
+        merged = {**self.cells, **cells}
+        return self._replace(names=tuple(merged), values=tuple(merged.values()))
 
     def text(self, column: str) -> str:
         return cell_text(self.get(column))
+
+
+def _inside(value: Any, path: str) -> Any:
+    """What a dotted path leads to, through objects, lists and JSON text. A key may have dots of its own."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, list):
+        value = {str(place): each for place, each in enumerate(value)}
+    if not isinstance(value, dict):
+        return None
+    by_name, path = {fold(key): each for key, each in reversed(value.items())}, fold(path)
+    if path in by_name:
+        return by_name[path]
+    key = next((each for each in by_name if is_within(path, each)), None)
+    return None if key is None else _inside(by_name[key], path[len(key) + 1 :])
+
+
+def is_within(path: str, column: str) -> bool:
+    """Whether a dotted path leads into this column."""
+    return fold(path).startswith(f"{fold(column)}.")
 
 
 @dataclass(frozen=True)
@@ -85,6 +115,12 @@ class Dataset:
     is_headerless: bool = False
     sheets: tuple[str, ...] = ()
     """Those of a workbook."""
+    state_columns: tuple[str, ...] = ()
+    """The fields of the state, where the format decides them, as mail does."""
+    bookkeeping: tuple[str, ...] = ()
+    """The format's own columns, which are never guessed to hold the text or the labels."""
+    keeps_line_ends: bool = False
+    """Whether a cell has the file's own line ends, which are no part of what was written."""
 
     def __post_init__(self) -> None:
         check_width(self.path, len(self.names))
@@ -99,10 +135,35 @@ class Dataset:
         return [row for row in islice(self.read(), SAMPLE_ROWS) if not row.problem]
 
     def sample_texts(self, column: str) -> list[str]:
+        if column in self._sample_texts:
+            return self._sample_texts[column]
         return [text for row in self.sample if (text := row.text(column))]
 
+    @cached_property
+    def _sample_texts(self) -> dict[str, list[str]]:
+        """They are gathered in one pass, as a table may have thousands of columns."""
+        texts: dict[str, list[str]] = {column: [] for column in self.columns}
+        for row in self.sample:
+            for column, value in row.cells.items():
+                if text := cell_text(value):
+                    name = column if column in texts else self.find(column)  # JSON may respell a key
+                    texts.setdefault(name or column, []).append(text)
+        return texts
+
+    def different_texts(self, column: str, rows: int) -> list[str]:
+        """Those that a column has in so many of the first rows."""
+        known = self._different_texts[column]
+        if rows not in known:
+            texts = (row.text(column) for row in islice(self.read(), rows) if not row.problem)
+            known[rows] = list(filter(None, dict.fromkeys(texts)))
+        return known[rows]
+
+    @cached_property
+    def _different_texts(self) -> dict[str, dict[int, list[str]]]:
+        return defaultdict(dict)
+
     def find(self, name: str) -> str | None:
-        """The column of this name, give or take letter case and spaces."""
+        """The column of this name, give or take letter case and spaces, or the dotted path into one."""
         if self.is_headerless and name.isdecimal():
             name = f"column {name}"
         typed = dict(zip(self.columns, self.names, strict=True))
@@ -110,16 +171,21 @@ class Dataset:
         exact = [column for column in close if typed[column] == name]
         if len(close) > 1 and len(exact) != 1:
             raise InputError(f"{self.path} has {len(close)} columns called {name!r}. Rename all but one.")
+        if not close and "." in name and any(row.get(name) is not None for row in self.sample):
+            return name
         return next(iter(exact or close), None)
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise MissingColumn(f"{self.path} has no column called {name!r}. {self.listing}")
+            raise MissingColumn(f"{self.path} has no column called {name!r}. {self.listing()}")
         return found
 
-    @property
-    def listing(self) -> str:
-        names = ", ".join(repr(column[:40]) for column in self.columns[:20])
+    def listing(self, first: Sequence[str] = ()) -> str:
+        """A sentence that names the columns, with these before the others."""
+        columns = list(dict.fromkeys([*first, *self.columns]))
+        names = ", ".join(repr(column[:40]) for column in columns[:_LISTED_COLUMNS])
+        if len(columns) > _LISTED_COLUMNS:
+            names += f" and {len(columns) - _LISTED_COLUMNS:,} more"
         origin = f" (from {self.unit} {self.header_line})" if self.header_line else ""
         return f"Its columns are {names}{origin}."
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
-from laya_tui.data.columns import no_label_column
-from laya_tui.data.labels import Labels, label_of, not_an_option
+from laya_tui.data.label_columns import no_label_column
+from laya_tui.data.labels import Labels, label_of, labels_of, not_an_option
 from laya_tui.data.own_questions import own_questions
 from laya_tui.data.rows import BadRow, Row
 from laya_tui.data.sheet import Sheet, sheet_of_cases
@@ -127,7 +127,9 @@ def _usable(
         pause()
         asked = own_questions(sheet, row) if sheet.asks_own_questions else questions
         listed = () if isinstance(asked, BadRow) else asked
-        given = [(label, each) for each in listed if (label := label_of(sheet, row, each))]
+        given = [
+            (label, each) for label, each in zip(labels_of(sheet, row, listed), listed, strict=True) if label
+        ]
         misfits = [not_an_option(label, each) for label, each in given if label.option_of(each) is None]
         bad = next((each for each in (sheet.state(row), asked) if isinstance(each, BadRow)), None)
         if bad or (given and len(misfits) == len(given)):
@@ -146,7 +148,7 @@ def _usable(
 
 
 def _labels_by_id(sheet: Sheet, questions: Sequence[Question]) -> dict[str, Labels]:
-    return {str(question.id): Labels.read(sheet, question) for question in questions}
+    return {str(labels.question.id): labels for labels in Labels.read_each(sheet, questions)}
 
 
 def _labels_by_kind(sheet: Sheet) -> dict[str, Labels]:

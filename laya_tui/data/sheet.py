@@ -11,12 +11,13 @@ from laya_runtime.kinds import Question
 from laya_runtime.questions import State
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.settings import Case, read_state
-from laya_tui.data.columns import Shape, TextShape, choose_label_columns, choose_shape, state_fields
+from laya_tui.data.columns import Shape, TextShape, choose_shape, state_fields
 from laya_tui.data.json_rows import as_object
+from laya_tui.data.label_columns import choose_label_columns, labels_listed
 from laya_tui.data.labels_file import LabelsFile, SavedLabels
 from laya_tui.data.pages import Pages
 from laya_tui.data.read import open_dataset
-from laya_tui.data.rows import BadRow, Dataset, Row, fold
+from laya_tui.data.rows import BadRow, Dataset, Row, cell_text, fold, is_within
 from laya_tui.document.document import Document
 
 CASE = "case"
@@ -37,10 +38,16 @@ class Sheet:
     """Whether each row is asked the questions in its `questions_column`, in place of a file's."""
     omits_unlabelled: bool = False
     """Whether the file may have unlabelled rows that are not among `rows`."""
+    tagged_ids: frozenset[str] = frozenset()
+    """The questions whose column says which labels apply to a row. Such a noul is one of those labels."""
 
     def __post_init__(self) -> None:
-        for column in set(self.label_columns.values()) & set(self.shape.columns):
-            raise InputError(f"Column {column!r} holds the labels, so the state would give away the answer.")
+        for column in set(self.label_columns.values()):
+            is_nested = column not in self.dataset.columns
+            if any(column == each or (is_nested and is_within(column, each)) for each in self.shape.columns):
+                raise InputError(
+                    f"Column {column!r} holds the labels, so the state would give away the answer."
+                )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -61,6 +68,20 @@ class Sheet:
         return column if column and any(as_object(row.get(column)) for row in self.dataset.sample) else None
 
     @property
+    def labels_without_nouls(self) -> list[str]:
+        """Those that the nouls' lists name, and that no question asks about."""
+        ids, unasked = set(map(fold, self.label_columns)), list[str]()
+        for column in sorted({self.label_columns[id] for id in self.tagged_ids}):
+            labels = labels_listed(self.dataset, column, self.tagged_ids)
+            if ids & labels.keys():  # if not, they are a choice's options
+                unasked += [label for name, label in labels.items() if name not in ids]
+        return unasked
+
+    def own_model(self, row: Row) -> str | None:
+        """Only a row with its own questions names its model. Any other `model` is about something else."""
+        return (self.questions_column and row.text("model")) or None
+
+    @property
     def description(self) -> str:
         """Every guess that was made, in one line."""
         places = [repr(column) for column in dict.fromkeys(self.label_columns.values())]
@@ -75,6 +96,8 @@ class Sheet:
             return self.bad(row, row.problem)
         if self.unit == CASE:  # its state stands exactly as it was pinned, even if that is empty
             return read_state(row.get("state"))
+        if self.dataset.keeps_line_ends and any("\r" in row.text(column) for column in self.shape.columns):
+            row = row._replace(values=tuple(cell_text(value).replace("\r\n", "\n") for value in row.values))
         if state := self.shape.state(row):
             return state
         verb = "is" if len(self.shape.columns) == 1 else "are"
@@ -90,10 +113,10 @@ class Sheet:
 
     def remapped(self, source: Source, document: Document, questions: Sequence[Question]) -> Self:
         """The same rows under other columns or questions, without reading the file again."""
-        shape, label_columns = _columns(self.dataset, source, document, questions)
-        if (source, shape, label_columns) == (self.source, self.shape, self.label_columns):
+        shape, labels, tagged = _columns(self.dataset, source, document, questions)
+        if (source, shape, labels, tagged) == (self.source, self.shape, self.label_columns, self.tagged_ids):
             return self
-        return replace(self, source=source, shape=shape, label_columns=label_columns)
+        return replace(self, source=source, shape=shape, label_columns=labels, tagged_ids=tagged)
 
     def remembered(self, folder: Path) -> Source:
         """The `data` of a workbench file in `folder`, with the state's columns spelled out."""
@@ -110,11 +133,11 @@ def open_sheet(source: Source, document: Document, questions: Sequence[Question]
     """
     remembered = document.data.named_columns if document.data else []
     dataset = open_dataset(source, [*document.ids, *state_fields(document), *remembered])
-    shape, labels = _columns(
+    shape, labels, tagged = _columns(
         dataset, source, document, document.questions if questions is None else questions
     )
     saved = LabelsFile(dataset.path, dataset.columns).saved
-    return Sheet(source, dataset, shape, labels, Pages(dataset.read, dataset.path), saved)
+    return Sheet(source, dataset, shape, labels, Pages(dataset.read, dataset.path), saved, tagged_ids=tagged)
 
 
 def sheet_of_cases(cases: Sequence[Case], document: Document) -> Sheet:
@@ -137,6 +160,8 @@ def sheet_of_cases(cases: Sequence[Case], document: Document) -> Sheet:
 
 def _columns(
     dataset: Dataset, source: Source, document: Document, questions: Sequence[Question]
-) -> tuple[Shape, dict[str, str]]:
+) -> tuple[Shape, dict[str, str], frozenset[str]]:
     shape = choose_shape(dataset, source, document)
-    return shape, choose_label_columns(dataset, source, shape.columns, questions) if questions else {}
+    if not questions:
+        return shape, {}, frozenset()
+    return shape, *choose_label_columns(dataset, source, shape.columns, questions)

@@ -11,6 +11,7 @@ from laya_tui.data.names import KnownNames
 from laya_tui.data.rows import SAMPLE_ROWS, Dataset, Row, fold
 from laya_tui.data.suffixes import TABLE_SUFFIXES
 from laya_tui.data.textfile import TextFile
+from laya_tui.data.tools import FASTTEXT_LABEL, read_fasttext
 
 _SAMPLE_CHARACTERS = 200_000
 _SEPARATOR_LINE = re.compile(r"sep=.\s*")  # Excel reads and writes it
@@ -26,6 +27,8 @@ def read_text_table(file: TextFile, known: KnownNames, has_header: bool | None) 
         delimiter = _ONE_COLUMN
     top = list(split_rows(sample, delimiter))
     named_as_table = any(suffix.lower() in TABLE_SUFFIXES for suffix in file.path.suffixes[-2:])
+    if _is_fasttext(sample, top, known, named_as_table):
+        return read_fasttext(file)
     if not (named_as_table or has_header or _is_table(top, delimiter, known, has_header)):
         return _lines(file)
 
@@ -48,6 +51,7 @@ def read_text_table(file: TextFile, known: KnownNames, has_header: bool | None) 
         read,
         header_line=layout.header_line,
         is_headerless=layout.header_line is None,
+        keeps_line_ends=True,
     )
 
 
@@ -61,6 +65,15 @@ def _lines(file: TextFile) -> Dataset:
                     yield Row(number, names, (text,), file.undecoded(text))
 
     return Dataset(file.path, names, f"one state a line, {file.encoding}", read)
+
+
+def _is_fasttext(
+    sample: Sequence[str], top: Sequence[Cells], known: KnownNames, named_as_table: bool
+) -> bool:
+    """A table with a header is none, even if its cells hold such labels."""
+    labelled = [number for number, line in enumerate(sample, 1) if FASTTEXT_LABEL.search(line)]
+    above = [row for row in top if labelled and row.line < labelled[0]]
+    return bool(labelled) and not any(named_as_table or known.among(row.texts) for row in above)
 
 
 def _is_table(top: Sequence[Cells], delimiter: str, known: KnownNames, has_header: bool | None) -> bool:
@@ -92,7 +105,7 @@ def _is_punctuation(delimiter: str, sample: Sequence[str]) -> bool:
 
 
 def _without_separator_line(file: TextFile) -> Generator[str, None, None]:
-    with closing(file.lines()) as lines:
+    with closing(file.lines(keep_crlf=True)) as lines:
         first = next(lines, "")
         yield "" if _SEPARATOR_LINE.fullmatch(first) else first
         yield from lines

@@ -26,14 +26,16 @@ class TextFile:
     def encoding(self) -> str:
         return encoding_name(self.codec)
 
-    def lines(self) -> Generator[str, None, None]:
+    def lines(self, *, keep_crlf: bool = False) -> Generator[str, None, None]:
         """Any line end becomes a line feed. A byte that does not decode becomes a lone surrogate."""
-        with self._text() as text:
+        with self._text(newline="" if keep_crlf else None) as text:
             for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
                 if len(line) > MAX_ROW_CHARACTERS:
                     raise InputError(
                         f"{self.path}, line {number} is over the limit of {MAX_ROW_CHARACTERS:,} characters."
                     )
+                if line[-1] == "\r":
+                    line = f"{line[:-1]}\n"
                 yield line.lstrip("\ufeff")  # files joined end to end each bring their mark
 
     def read(self, characters: int = -1) -> str:
@@ -49,10 +51,10 @@ class TextFile:
         return ""
 
     @contextmanager
-    def _text(self) -> Iterator[IO[str]]:
+    def _text(self, newline: str | None = None) -> Iterator[IO[str]]:
         errors = "strict" if self.codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
         try:
-            with opened(self.path) as raw, io.TextIOWrapper(raw, self.codec, errors) as text:
+            with opened(self.path) as raw, io.TextIOWrapper(raw, self.codec, errors, newline) as text:
                 yield text
         except UnicodeError:
             raise EncodingUnclear(f"{self.path} is damaged text, or is not {self.encoding}.") from None
@@ -75,7 +77,7 @@ def check_size(path: Path, size: int) -> None:
 def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"{path} is a folder or a pipe. A data set must be a file.")
+            raise InputError(f"{path} is a pipe or a device. A data set must be a file.")
         check_size(path, path.stat().st_size)
         with path.open("rb") as raw:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw

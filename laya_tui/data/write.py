@@ -1,4 +1,4 @@
-"""Write a copy of a table, with a model's answers or with people's labels."""
+"""Write a copy of a table, with a model's answers, as CSV or JSON Lines."""
 
 import csv
 import os
@@ -15,12 +15,8 @@ from laya_runtime.answer import state_cut
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.routing.dispatch import Outcome
-from laya_runtime.specification.data import Source
 from laya_runtime.specification.settings import Settings
-from laya_tui.data.columns import choose_label_columns
-from laya_tui.data.json_rows import as_object
-from laya_tui.data.labels import origin_column
-from laya_tui.data.labels_file import SavedLabels, labels_path
+from laya_tui.data.labels_file import labels_path
 from laya_tui.data.rows import BadRow, Dataset, Row
 from laya_tui.data.suffixes import JSON_LINES_SUFFIXES
 from laya_tui.files import replacing
@@ -29,7 +25,7 @@ from laya_tui.terminal.text import dump_json, printable
 WriteAnswers = Callable[[Row, Outcome | BadRow], None]
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _HARMLESS = "\n\t\u061c\u200e\u200f"  # right-to-left text needs its direction marks
 
@@ -42,8 +38,8 @@ def answers_writer(
     settings: Settings,
 ) -> WriteAnswers:
     """In the format that the name of `output` asks for. A bad row has an error in place of answers."""
-    if not (delimiter := _delimiter(output)):
-        return lambda row, outcome: _write_json(file, _json_record(row, outcome))
+    if not (delimiter := delimiter_of(output)):
+        return lambda row, outcome: write_json(file, _json_record(row, outcome))
 
     escalating = {*settings.thresholds, *settings.fitted_on}
     added = [
@@ -54,9 +50,9 @@ def answers_writer(
         and (field != "escalate" or question.id in escalating)
     ] + ["laya.line", "laya.model", "laya.cut", "laya.error"]
     kept = [column for column in dataset.columns if column not in added]
-    write_cells = _cells_writer(file, delimiter, [*kept, *added])
+    write_cells = cells_writer(file, delimiter, [*kept, *added])
     return lambda row, outcome: write_cells(
-        [*map(row.get, kept), *map(_answer_cells(row, outcome).get, added)]
+        [*cells_of(row, kept), *map(_answer_cells(row, outcome).get, added)]
     )
 
 
@@ -87,71 +83,15 @@ def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
     return cells
 
 
-def export_columns(
-    dataset: Dataset, saved: SavedLabels, source: Source, questions: Sequence[Question]
-) -> dict[str, str]:
-    """The label columns by id. With no questions, only a flag or an id can name one."""
-    if questions:
-        return choose_label_columns(dataset, source, saved.state_columns, questions)
-    if source.label_column is None or source.label_pairs:
-        named = {id: dataset.find(id) for id in saved.ids}
-        named |= {id: dataset.column(name) for id, name in source.label_pairs.items()}
-        return {id: column for id, column in named.items() if column and column not in saved.state_columns}
-    if len(saved.ids) > 1:
-        raise InputError(f"{saved.name} has labels for several questions, so give --label-column ID=NAME.")
-    return dict.fromkeys(saved.ids, dataset.column(source.label_column))
-
-
-def export_labels(
-    dataset: Dataset, saved: SavedLabels, label_columns: Mapping[str, str], output: Path
-) -> int:
-    """Write every row, with the saved labels merged in, and return how many rows have one.
-
-    A label goes to its question's column in `label_columns`, or else to one named after the question.
-    """
-    if not saved.ids:
-        raise InputError(f"{dataset.path} has no saved labels: there are none in {saved.name}.")
-    places = {id: label_columns.get(id) or _free_name(dataset, id) for id in saved.ids}
-    columns = list(dict.fromkeys([*dataset.columns, *places.values(), *map(origin_column, places)]))
-    shared = {column for column in places.values() if _holds_objects(dataset, column)}
-    labelled = 0
-    with destination(output, dataset.path) as file:
-        delimiter = _delimiter(output)
-        write_cells = _cells_writer(file, delimiter, columns) if delimiter else None
-        for row in dataset.read():
-            merged: dict[str, Any] = {}
-            for id, each in saved.of(row).items():
-                column = places[id]
-                others = as_object(merged.get(column) or row.get(column)) or {}
-                merged[column] = others | {id: each.label} if column in shared else each.label
-                merged[origin_column(id)] = each.origin
-            if merged:
-                labelled += 1
-            if write_cells:
-                write_cells(merged.get(column, row.get(column)) for column in columns)
-            else:
-                _write_json(file, row.cells | merged)
-    return labelled
-
-
-def _free_name(dataset: Dataset, id: str) -> str:
-    """A column of that name that is not the question's label column holds something else."""
-    return f"{id}.label" if dataset.find(id) else id
-
-
-def _holds_objects(dataset: Dataset, column: str) -> bool:
-    return any(as_object(row.get(column)) for row in dataset.sample)
-
-
-def _delimiter(output: Path | None) -> str | None:
+def delimiter_of(output: Path | None) -> str | None:
     return _DELIMITERS.get(output.suffix.lower()) if output else None
 
 
-def _write_json(file: IO[str], record: Mapping[str, Any]) -> None:
+def write_json(file: IO[str], record: Mapping[str, Any]) -> None:
     file.write(dump_json(record, None) + "\n")
 
 
-def _cells_writer(file: IO[str], delimiter: str, header: Sequence[str]) -> Callable[[Iterable[object]], None]:
+def cells_writer(file: IO[str], delimiter: str, header: Sequence[str]) -> Callable[[Iterable[object]], None]:
     writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
 
     def write_cells(cells: Iterable[object]) -> None:
@@ -161,11 +101,17 @@ def _cells_writer(file: IO[str], delimiter: str, header: Sequence[str]) -> Calla
     return write_cells
 
 
+def cells_of(row: Row, columns: Sequence[str]) -> list[Any]:
+    cells = row.cells
+    return [cells[column] if column in cells else row.get(column) for column in columns]
+
+
 def _inert(value: object) -> str:
     """A cell that no spreadsheet runs and no terminal obeys."""
     if value is None:
         return ""
-    text = printable(value if isinstance(value, str) else dump_json(value, None), _HARMLESS)
+    lines = (value if isinstance(value, str) else dump_json(value, None)).split("\r\n")
+    text = "\r\n".join([printable(line, _HARMLESS) for line in lines])
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 

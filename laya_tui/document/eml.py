@@ -29,7 +29,11 @@ def read_email(path: Path, encoding: str | None = None) -> tuple[State, tuple[Re
 
     `encoding` is for text that does not name its own charset.
     """
-    data = text_files.read_bytes(path)
+    return parse_email(text_files.read_bytes(path), path, encoding)
+
+
+def parse_email(data: bytes, path: Path, encoding: str | None) -> tuple[State, tuple[Removed, ...]]:
+    """As `read_email`, for a mail that came from the file at `path`."""
     if not data.strip():
         raise InputError(f"{path} is empty.")
     if b"\0" in data[:100]:  # An editor saved the whole file as UTF-16.

@@ -41,7 +41,7 @@ def ask_rows(
 ) -> list[Outcome | BadRow]:
     """An outcome for each row, in order. Rows with their own questions are asked those with these ids."""
     found: dict[int, Outcome | BadRow] = {}
-    states: dict[tuple[Question, ...], dict[int, State]] = defaultdict(dict)
+    states: dict[tuple[tuple[Question, ...], str | None], dict[int, State]] = defaultdict(dict)
     ids, shared = {question.id for question in questions}, tuple(questions)
     for at, row in enumerate(rows):
         state, asked = sheet.state(row), own_questions(sheet, row) if sheet.asks_own_questions else shared
@@ -50,9 +50,11 @@ def ask_rows(
         elif isinstance(asked, BadRow):
             found[at] = asked
         else:
-            states[tuple(each for each in asked if each.id in ids)][at] = state
-    for asked, some in states.items():
-        outcomes = models.outcomes(settings, list(some.values()), asked, pause, all_ids=all_ids, meter=meter)
+            model = settings.model or sheet.own_model(row)
+            states[tuple(each for each in asked if each.id in ids), model][at] = state
+    for (asked, model), some in states.items():
+        own = settings if model == settings.model else replace(settings, model=model)
+        outcomes = models.outcomes(own, list(some.values()), asked, pause, all_ids=all_ids, meter=meter)
         found.update(zip(some, outcomes, strict=True))
     return [found[at] for at in range(len(rows))]
 

@@ -79,6 +79,7 @@ class Labelling:
         """Whether reading the rows again, for this question, would find the same labels written there."""
 
         def basis(sheet: Sheet, asked: Question) -> object:
-            return sheet.saved, sheet.shape, sheet.label_columns.get(str(asked.id)), asked.id, asked.type
+            column = sheet.label_columns.get(str(asked.id)), str(asked.id) in sheet.tagged_ids
+            return sheet.saved, sheet.shape, column, asked.id, asked.type
 
         return basis(labels.sheet, labels.question) == basis(self.sheet, question)

@@ -110,7 +110,7 @@ def test_a_column_of_a_few_words_is_not_the_text(cli, folder, states):
     ("data", "flag"),
     [
         ("message,comment,label\nsend it back now,an agent wrote this,help\n", "--text-column"),
-        ("state,details,owner,label\nopen,it is broken again,Sam,help\n", "--text-column"),
+        ("state,details,owner,label\nopen,it is broken again,Sam will call back,help\n", "--text-column"),
         ("text,category,intent\nit is broken,help,sales\n", "--label-column"),
         ("where is my parcel now,help\nit is broken again,help\n", "--no-header"),
     ],

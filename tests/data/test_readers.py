@@ -20,12 +20,13 @@ from laya_tui.data.unclear import HeaderUnclear, SheetUnclear
 
 ROWS = [("Café bill, twice; €5", "refund"), ('It says "no"\nand stops', "help"), ("Close it", "cancel")]
 CSV = 'text,label\n"Café bill, twice; €5",refund\n"It says ""no""\nand stops",help\nClose it,cancel\n'
+CRLF = CSV.replace("\n", "\r\n").replace("\r\nand", "\nand")  # Excel keeps a line feed inside a cell
 OBJECTS = [{"text": text, "label": label} for text, label in ROWS]
 JSONL = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in OBJECTS)
 
 
-def delimited(delimiter):
-    return CSV.replace('",', f'"{delimiter}').replace("t,", f"t{delimiter}")
+def delimited(delimiter, table=CSV):
+    return table.replace('",', f'"{delimiter}').replace("t,", f"t{delimiter}")
 
 
 def workbook(**sheets):
@@ -58,11 +59,11 @@ FORMS = {
     "utf-16": CSV.encode("utf-16"),
     "utf-16 without a mark": CSV.encode("utf-16-be"),
     "windows-1252": CSV.encode("cp1252"),
-    "crlf": CSV.replace("\n", "\r\n").encode(),
+    "crlf": CRLF.encode(),
     "cr": CSV.replace("\n", "\r").encode(),
     "semicolons": delimited(";").encode(),
     "tabs": delimited("\t").encode(),
-    "excel's unicode text": delimited("\t").replace("\n", "\r\n").encode("utf-16"),
+    "excel's unicode text": delimited("\t", CRLF).encode("utf-16"),
     "excel's sep line": f"sep=;\n{delimited(';')}".encode(),
     "title": f"Tickets for March\n\n{CSV}".encode(),
     "title in two cells": f"Tickets,\nExported,1 March\n{CSV}".encode(),
@@ -265,7 +266,7 @@ def test_a_repeated_column_name_is_ambiguous(saved):
         (b'{"oops', "line 1: it is not valid JSON"),
         (CSV.encode("utf-16")[:-1], "damaged text"),
         (b"text\n" + b"a" * 1_000_001, "line 2 is over the limit of 1,000,000"),
-        (",".join(map(str, range(1001))).encode(), "1,001 columns"),
+        (",".join(map(str, range(10_001))).encode(), "10,001 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -314,6 +315,7 @@ def test_quotes_that_never_balance_are_not_read_again_and_again(saved):
 JUNK = st.binary(max_size=4) | st.sampled_from([b'"', b",", b"\n", b"\0", b"\t", b"{", b"\xff\xfe", b"\r"])
 
 
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 @settings(max_examples=300)
 @given(
     st.sampled_from(list(FORMS.values())), st.lists(st.tuples(st.integers(0, 200), st.integers(0, 40), JUNK))

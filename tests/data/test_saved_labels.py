@@ -179,11 +179,11 @@ def test_an_export_fills_the_label_column_and_keeps_every_other_cell(cli):
     opened.save(TEAM, [(1, 0, "picked"), (2, 2, "audit")])
     assert "2 rows" in cli("export data.csv --questions q.yaml --output out.csv", model=None).err
     assert list(csv.reader(Path("out.csv").read_text().splitlines())) == [
-        ["id", "text", "label", "team.from"],
-        ["1", "a", "help", ""],
-        ["2", "b", "billing", "picked"],
-        ["3", "c", "sales", "audit"],
-        ["4", "d", "e,f", ""],
+        ["id", "text", "label", "team.from", "laya.bad"],
+        ["1", "a", "help", "", ""],
+        ["2", "b", "billing", "picked", ""],
+        ["3", "c", "sales", "audit", ""],
+        ["4", "d", "e,f", "", "it has 4 cells, not 3; quote text that holds ','"],
     ]
 
 

@@ -26,7 +26,7 @@ _PREVIEW_CHARACTERS = 130
 class ColumnChoice:
     source: Source
     question_from: str | None = None
-    """The column whose values are to be the options of a new question."""
+    """The column whose values are to make a new choice, or a noul each."""
 
 
 class ColumnsDialog(Dialog[ColumnChoice]):
@@ -50,7 +50,8 @@ class ColumnsDialog(Dialog[ColumnChoice]):
         super().__init__()
         self._sheet, self._id = sheet, str(question.id) if question else None
         self._named_by_question = named_fields(question) if question else []
-        self._fields = {column: column for column in sheet.dataset.columns}
+        in_use = [*sheet.shape.columns, *sheet.label_columns.values()]  # these may be dotted paths
+        self._fields = {column: column for column in (*sheet.dataset.columns, *in_use)}
         """The name that each column has, or would have, as a field of the state."""
         if isinstance(sheet.shape, FieldsShape):
             self._fields |= {column: name for name, column in sheet.shape.fields.items()}
@@ -63,7 +64,7 @@ class ColumnsDialog(Dialog[ColumnChoice]):
             "space": "put this column in the state, or take it out",
             "n": "give it another name in the state",
             "l": f"use it as the labels of {self._id or 'the question'}",
-            "b": "build a question from its values",
+            "b": "build a choice from its values, or a noul for each label listed",
             "e h": f"change the encoding or header ({dataset.description})",
         }
         if dataset.sheets:
@@ -83,7 +84,7 @@ class ColumnsDialog(Dialog[ColumnChoice]):
 
     @property
     def _column(self) -> str:
-        return self._sheet.dataset.columns[self.query_one(OptionList).highlighted or 0]
+        return list(self._fields)[self.query_one(OptionList).highlighted or 0]
 
     def action_toggle_state(self) -> None:
         others = {column for id, column in self._sheet.label_columns.items() if id != self._id}
@@ -179,8 +180,8 @@ class ColumnsDialog(Dialog[ColumnChoice]):
 
     def _draw(self) -> None:
         dataset, palette = self._sheet.dataset, theme.palette(self.app.current_theme.dark)
-        width = min(max(map(cell_len, dataset.columns)), 24)
-        examples = {column: next(iter(dataset.sample_texts(column)), "") for column in dataset.columns}
+        width = min(max(map(cell_len, self._fields)), 24)
+        examples = {column: next(iter(dataset.sample_texts(column)), "") for column in self._fields}
         examples = {column: " ".join(text[:200].split()) for column, text in examples.items()}
         lines = []
         for column, example in examples.items():

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Then = Callable[[], object] | None
 """What to do once the table is open."""
 _SLOW_SECONDS = 1.5
-_LISTED_SUFFIXES = (*DATA_SUFFIXES, ".json", ".txt")
+_LISTED_SUFFIXES = (*DATA_SUFFIXES, ".json", ".txt", ".eml")
 
 
 class DataActions:
@@ -59,14 +59,18 @@ class DataActions:
             self.choose()
 
     def choose(self, then: Then = None) -> None:
+        def chosen(path: Path) -> None:
+            is_mail = path.suffix.lower() == ".eml"  # the prompt enters a folder, so a mail stands for it
+            self.open_path(path.absolute().parent if is_mail else path, then)
+
         shortcuts = [("the sample inbox", partial(self.open_sample, then))]
         prompt = PathPrompt(
-            "Open a data set: CSV, TSV, JSON, Excel, Parquet or lines",
+            "Open a data set: a table, JSON, lines, an mbox, or an .eml's folder",
             "",
             shortcuts,
             suffixes=_LISTED_SUFFIXES,
         )
-        prompt.ask(self._app, lambda path: self.open_path(path, then))
+        prompt.ask(self._app, chosen)
 
     def open_sample(self, then: Then = None) -> None:
         from laya_tui.storage.sample import sample_inbox
@@ -208,14 +212,14 @@ class DataActions:
             )
 
     def _remap(self, sheet: Sheet, choice: ColumnChoice) -> None:
-        from laya_tui.data.label_question import with_label_question
+        from laya_tui.data.label_question import with_label_questions
 
         workspace, source = self._workspace, choice.source
         if not _reads_alike(source, sheet.source):
             self.open(source)
             return
         if choice.question_from is not None:
-            document, id = with_label_question(workspace.document, sheet, choice.question_from)
+            document, (id, *_) = with_label_questions(workspace.document, sheet, choice.question_from)
             source = replace(source, label_column=f"{id}={choice.question_from}")
             workspace.selected = id
             workspace.edit(document, undoable=True)

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from laya_runtime.errors import InputError
+from laya_tui.data.export import export_labels
 from laya_tui.data.labels import label_of
-from laya_tui.data.write import export_labels
 from laya_tui.document.cases import case_of, with_case
+from laya_tui.render.words import counted
 from laya_tui.ui.dialogs import PathPrompt
 from laya_tui.ui.workspace import Workspace
 
@@ -35,8 +36,9 @@ def export(workspace: Workspace) -> None:
     def write(path: Path) -> None:
         if os.path.lexists(path):
             raise InputError(f"{path} already exists. Choose another name.")
-        count = export_labels(sheet.dataset, sheet.saved, sheet.label_columns, path)
-        workspace.tell(f"Wrote {path.name}, with your labels on {count:,} of its rows.")
+        count, bad = export_labels(sheet.dataset, sheet.saved, sheet.label_columns, sheet.tagged_ids, path)
+        marked = f" It marks {counted(len(bad), 'bad row')}, such as {bad[0]}." if bad else ""
+        workspace.tell(f"Wrote {path.name}, with your labels on {count:,} of its rows.{marked}")
 
     data = sheet.dataset.path
     suggested = data.with_name(f"{data.name.partition('.')[0]}-labelled.csv")
