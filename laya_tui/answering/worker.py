@@ -22,6 +22,7 @@ class Slot(IntEnum):
     REPORT = auto()
     LOST_LABELS = auto()
     TUNING = auto()
+    LABEL_SET = auto()
     TABLE = auto()
     STABILITY = auto()
 

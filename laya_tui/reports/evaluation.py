@@ -8,11 +8,12 @@ import numpy as np
 from laya_tui.data.arrays import Flags
 from laya_tui.data.sheet import CASE
 from laya_tui.render.words import counted, percent
-from laya_tui.reports import question
+from laya_tui.reports import label_set, question
 from laya_tui.reports.blocks import Block, Check, Heading, Items, Line, Paragraph, Span, Table, quote
 from laya_tui.runs.evaluation import Evaluation
 from laya_tui.runs.figures import Mistake
 from laya_tui.runs.gate import Comparison, Gate, Minimum
+from laya_tui.runs.label_set import LabelSet
 from laya_tui.runs.score import Score
 
 _SHOWN_MISTAKES = 5
@@ -22,7 +23,10 @@ _SHOWN_OWN_QUESTIONS = 20
 
 def blocks(evaluation: Evaluation, gate: Gate, by: Sequence[str] = ()) -> Iterator[Block]:
     """`by` names the columns to slice by."""
-    shown = list(evaluation.figures.items())
+    labels = LabelSet.of(evaluation.sheet, evaluation.scores)
+    if labels and labels.count:
+        yield from label_set.blocks(labels, by)
+    shown = [(id, each) for id, each in evaluation.figures.items() if not labels or id not in labels.scores]
     if evaluation.sheet.asks_own_questions:  # every row may bring a question of its own
         shown = sorted(shown, key=lambda pair: -pair[1].score.count)[:_SHOWN_OWN_QUESTIONS]
     for id, figures in shown:
@@ -34,7 +38,7 @@ def blocks(evaluation: Evaluation, gate: Gate, by: Sequence[str] = ()) -> Iterat
         if figures.mistakes:
             yield Heading(Span("Most confident mistakes", "muted"))
             yield Items([question.mistake_item(score, each) for each in figures.mistakes[:_SHOWN_MISTAKES]])
-    if len(evaluation.scores) > 1:
+    if len(shown if labels else evaluation.scores) > 1:
         yield from _overview(evaluation, [id for id, _ in shown])
     if not evaluation.complete:
         used = evaluation.selection.account.used
@@ -48,7 +52,7 @@ def blocks(evaluation: Evaluation, gate: Gate, by: Sequence[str] = ()) -> Iterat
             stopped,
             readers="junit",
         )
-    yield from _gate(evaluation, gate)
+    yield from label_set.without_passes(_gate(evaluation, gate), labels)
 
 
 def _overview(evaluation: Evaluation, ids: Sequence[str]) -> Iterator[Block]:

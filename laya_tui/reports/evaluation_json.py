@@ -8,10 +8,12 @@ import numpy as np
 
 from laya_tui.data.arrays import Flags
 from laya_tui.data.rows import BadRow
+from laya_tui.reports import label_set
 from laya_tui.runs.baselines import REPORT_VERSION, row_digests
 from laya_tui.runs.evaluation import Evaluation
 from laya_tui.runs.figures import Figures, Mistake, by_route, by_value
 from laya_tui.runs.gate import Comparison, Gate
+from laya_tui.runs.label_set import LabelSet
 from laya_tui.runs.score import Score
 from laya_tui.runs.statistics import Errors, option_scores
 
@@ -30,6 +32,8 @@ def as_json(evaluation: Evaluation, gate: Gate, by: Sequence[str] = ()) -> dict[
         "bad_labels": _bad_rows(account.bad_labels),
         "questions": {id: _question(figures, by) for id, figures in evaluation.figures.items()},
     }
+    if labels := LabelSet.of(evaluation.sheet, evaluation.scores):
+        report["label_set"] = label_set.as_json(labels)
     if gate.minimums:
         report["minimum"] = {
             each.id: {

@@ -133,9 +133,20 @@ class WorkbenchApp(TypeaheadApp):
             self._main.data.choose(then=self.action_evaluate)
             return
 
+        from laya_tui.runs.label_set import nouls_in_set
+        from laya_tui.ui.evaluation.label_set_screen import LabelSetScreen
         from laya_tui.ui.evaluation.screen import EvaluationScreen
 
-        self.push_screen(EvaluationScreen(self.workspace, self.workspace.table, self._main.data, page))
+        workspace, table = self.workspace, self.workspace.table
+
+        def open_report() -> None:
+            self.push_screen(EvaluationScreen(workspace, table, self._main.data, page))
+
+        table.follow()
+        if page == "summary" and table.question in nouls_in_set(table.sheet, workspace.document.questions):
+            self.push_screen(LabelSetScreen(workspace, table, open_report))
+        else:
+            open_report()
 
     def action_tune(self) -> None:
         """The screen stays installed, so that its result is still there after a look at some rows."""
