@@ -61,7 +61,7 @@ def main() -> None:
         run_as(arguments.architecture)
     folder = checkpoint(arguments.model)
     agent, exact = laya.load(folder, engine=arguments.engine), laya.load(folder, dtype="float32")
-    if (agent.engine, exact.engine) == ("cuda", "mlx"):
+    if exact.engine == "mlx":
         share_the_card()
     differences = {}
     for lengths in row_lengths(arguments.longest):

@@ -9,6 +9,7 @@ CPU build is far too slow. `--beside PYTHON` times another version of laya-tui i
 
 import argparse
 import hashlib
+import os
 import statistics
 import sys
 import tempfile
@@ -28,7 +29,7 @@ from benchmarks.workloads import Request, workloads
 from laya_runtime import engines, hardware
 
 _OPTIMIZED = {"compile": True, "pad_to_multiple": 16, "cache_prompts": True, "batch_size": 64}
-_DRAWS_SNAKE = ("ours", "laya-mlx")
+_DRAWS_SNAKE = ("ours", "other version", "laya-mlx")
 _MOST_STARTS, _SECONDS_FOR_STARTS = 5, 6
 
 
@@ -39,7 +40,9 @@ def line_up(arguments: argparse.Namespace, folder: Path, placement: engines.Plac
     python = interpreter("laya", arguments.official)
     ours, official = [Contender("ours")], Contender("official", "laya", python)
     if placement.device == "cpu":
-        options = {"backend": "onnx", "onnx_path": _exported(official, folder)}
+        options: dict[str, object] = {"backend": "onnx", "onnx_path": _exported(official, folder)}
+        if hardware.cores() != os.cpu_count():
+            options["onnx_threads"] = hardware.cores()
         return [*ours, official, Contender("official, ONNX", "laya", python, options)]
 
     if engines.obstacle(engines.Placement("mlx", "gpu", "float16")) is None:

@@ -17,6 +17,7 @@ _REQUIREMENTS = {
     "laya": ["laya==0.4.15", "onnxruntime", "onnxscript"],
     "laya_mlx": ["laya-mlx[demo]==0.5.0", "mlx[cuda13]; sys_platform == 'linux'"],
     "laya_cuda": ["laya-cuda==0.1.1"],
+    "sentence_transformers": ["sentence-transformers"],
 }
 _WRITE_BYTECODE = """
 import compileall, laya_runtime, laya_snake, laya_tui
@@ -51,7 +52,7 @@ class Contender:
     options: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict)
 
-    def start(self, folder: Path) -> "Contender":
+    def start(self, model: Path | str, load: str = "load") -> "Contender":
         self._process = subprocess.Popen(
             [self.python, Path(__file__).with_name("worker.py")],
             stdin=subprocess.PIPE,
@@ -59,7 +60,7 @@ class Contender:
             env=ENVIRONMENT | self.environment,
             text=True,
         )
-        self.ask("load", self.package, str(folder), self.options)
+        self.ask(load, self.package, str(model), self.options)
         return self
 
     def ask(self, method: str, *arguments: Any) -> Any:

@@ -21,13 +21,49 @@ def run_as(architecture: int) -> None:
     compiler.architectures = lambda: [architecture]
 
 
+def keep_onnx_runtime_to(threads: int) -> None:
+    """The official package sets no limit, and ONNX Runtime then takes every core, even under `taskset`."""
+    import onnxruntime
+
+    class Limited(onnxruntime.SessionOptions):
+        def __init__(self) -> None:
+            super().__init__()
+            self.intra_op_num_threads = threads
+
+    onnxruntime.SessionOptions = Limited
+
+
 class Worker:
     def load(self, package: str, model: str, options: dict[str, Any]) -> None:
         self.package = package
         if architecture := options.pop("architecture", None):
             run_as(architecture)
+        if threads := options.pop("onnx_threads", None):
+            keep_onnx_runtime_to(threads)
         module = __import__(package)
         self.agent = module.Engine(model) if package == "laya_cuda" else module.load(model, **options)
+
+    def load_embedder(self, package: str, model: str, options: dict[str, Any]) -> None:
+        self.package = package
+        if package == "laya_runtime":
+            from laya_runtime.learning.embedder import Embedder
+
+            self.embedder = Embedder(model, **options)
+        else:
+            self.embedder = __import__(package).SentenceTransformer(model, **options)
+
+    def _vectors(self, texts: list[str], batch_size: int | None) -> Any:
+        if self.package == "laya_runtime":
+            return self.embedder.embed(texts)
+        return self.embedder.encode(texts, batch_size=batch_size, normalize_embeddings=True)
+
+    def embed(self, texts: list[str]) -> list[list[float]]:
+        return self._vectors(texts, batch_size=1).tolist()
+
+    def time_embedding(self, texts: list[str], batch_size: int | None) -> float:
+        started = time.perf_counter()
+        self._vectors(texts, batch_size)
+        return 1e3 * (time.perf_counter() - started)
 
     def full_precision(self) -> None:
         """Turn off the official package's mixed precision, for which it has no argument."""
