@@ -41,6 +41,7 @@ async def test_a_server_is_added_tested_pinned_and_remembered_but_not_asked_next
 
     server.seen.clear()
     async with asking(None) as ui:
+        await ui.answered()  # The view opens on the model that answered.
         await ui.press("f4", "down")
         await ui.sees(server.url, "jev-latest")
         await ui.settled()

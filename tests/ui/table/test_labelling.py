@@ -47,7 +47,7 @@ async def test_the_audit_takes_in_the_hard_rows_that_it_draws():
         assert audited[: audited.sum()].all()  # they are exactly the start of one random order
         await app.press(*"1" * 6)
         await app.sees("30 rows, labelled", "No rows are left")
-        assert "fair score" not in app.text
+        await app.until(lambda: "fair score" not in app.text)
 
 
 async def test_enter_corrects_the_listed_rows_and_keeps_a_label_unless_told():
