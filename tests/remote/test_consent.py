@@ -142,6 +142,7 @@ async def test_what_is_pasted_imported_or_restored_is_held(far_server, monkeypat
 async def test_after_a_refusal_no_view_sends_it_and_neither_does_a_comparison(far_server):
     async with asking(None, size=(80, 24)) as ui:
         ui.workspace.servers.add(Remote.at(far_server.url, "starter"))
+        await ui.answered()
         await ui.press("f4", "down", "c")
         await ui.until(lambda: was_sent(far_server, STATE))
         await open_file(ui, "state.txt")

@@ -183,7 +183,9 @@ async def test_a_key_goes_over_plain_http_only_if_the_user_agrees(far_server, mo
     monkeypatch.setenv("LAYA_API_KEY", KEY)
     async with asking(far_server) as ui:
         await ui.sees("Send the key unencrypted?")
-        await ui.press("enter", "f4", "down")
+        await ui.press("enter")
+        await ui.answered()
+        await ui.press("f4", "down")
         for key in "tmcp":
             await ui.press(key)
             await ui.sees("Send the key unencrypted?")
