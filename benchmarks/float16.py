@@ -46,7 +46,7 @@ def on_cuda(model: str, peaks: list[float]) -> laya.Agent:
 
     patch.object(simulated_gpu, "_finish", finish_and_measure).start()
     patch.object(driver, "find_card", lambda: simulated_gpu.H100).start()
-    patch.object(driver, "shared_gpu", simulated_gpu.SimulatedGpu).start()
+    patch.object(driver, "shared_gpu", lambda card: simulated_gpu.SimulatedGpu()).start()
     return laya.load(checkpoint(model), engine="cuda")
 
 
