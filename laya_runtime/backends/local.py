@@ -41,7 +41,7 @@ class LocalBackend:
         engine: str = "auto",
         dtype: str | None = None,
         device: str | None = None,
-        batch_size: int = 64,
+        batch_size: int = 256,
         revision: str | None = None,
         expected_sha256: Mapping[str, str] | None = None,
         subfolder: str | None = None,

@@ -10,7 +10,7 @@ from tests.alike import assert_alike
 from tests.released import surface
 
 RECORDS = {path.stem: json.loads(path.read_text()) for path in Path(__file__).parent.glob("*.json")}
-FASTER_BY_DEFAULT = {"cache_prompts"}  # its default changes no result
+FASTER_BY_DEFAULT = {"batch_size", "cache_prompts"}  # their defaults change only the speed
 CHANGED_KEYS = {"suggested_threshold"}  # each has its upgrade step in the changelog
 UPGRADE_STEPS = {
     "laya_snake --model": "laya_snake --shield cycle --prompt compact --model"
