@@ -1,5 +1,6 @@
 """The three kinds of question: their options, the labels that name those, and the shape of their answers."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -217,7 +218,7 @@ class NoulQuestion(Question):
         return {"noul": round(probabilities[1], PLACES), "confidence": round(max(probabilities), PLACES)}
 
     def _index_of(self, label: object, *, from_zero: bool) -> int | None:
-        return _TRUTHS.get(_folded(_without_decimals(label)))
+        return _TRUTHS.get(folded_label(_without_decimals(label)))
 
     def probability_name(self, index: int) -> str:
         return f"P({self.names[index]})"
@@ -259,10 +260,10 @@ class _Lookup:
         self._folded: dict[str, int | None] = {}
         for index, name in enumerate(names):
             self._exact.setdefault(name, index)
-            self._folded[_folded(name)] = None if _folded(name) in self._folded else index
+            self._folded[folded_label(name)] = None if folded_label(name) in self._folded else index
 
     def find(self, label: object) -> int | None:
-        return self._exact.get(str(label), self._folded.get(_folded(label)))
+        return self._exact.get(str(label), self._folded.get(folded_label(label)))
 
 
 def _without_decimals(label: object) -> str:
@@ -278,5 +279,6 @@ def _number(text: object) -> float | None:
         return None
 
 
-def _folded(text: object) -> str:
-    return " ".join(str(text).split()).casefold()
+def folded_label(text: object) -> str:
+    """A label without its letter case, its spacing, and the way that its accents were typed."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()

@@ -95,6 +95,8 @@ def likeliest_header(rows: Sequence[Cells], known: KnownNames) -> Cells:
     if names > 1:
         return best_named
     is_in_place = best_named.line <= first_wide.line or best_named.filled == usual == 1
+    # Where most rows fill one cell, as when few are labelled, a title looks like one of them.
+    is_in_place |= first_wide.filled == 1 < best_named.filled == max(row.filled for row in rows)
     is_given = any(fold(text) in known.certain for text in best_named.texts)
     if names == 1 and (is_in_place or is_given) and not known.among(first_wide.texts):
         return best_named

@@ -28,8 +28,8 @@ def label_in(cell: Any, id: str, *, is_tagged: bool = False) -> tuple[str, bool]
             cell = value
         if isinstance(cell, dict):
             cell, is_place = _label_of_answer(cell), "label" not in cell
-    if (listed := as_list(cell)) is not None:
-        cell = listed if len(listed) > 1 else next(iter(listed), None)
+    if (listed := as_list(cell)) is not None and len(listed) <= 1:
+        cell = next(iter(listed), None)
     return cell_text(cell), is_place
 
 

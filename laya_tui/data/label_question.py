@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from laya_runtime.errors import InputError
+from laya_runtime.kinds import folded_label
 from laya_runtime.questions import MAX_OPTIONS
 from laya_runtime.specification.data import Source
 from laya_tui.data.label_columns import label_candidates, no_label_column, only_label_column
@@ -68,7 +69,7 @@ def _labels(sheet: Sheet, column: str) -> tuple[list[str], bool]:
         if len(texts) > _MOST_COMBINATIONS:
             raise _too_many(column)
     is_joined = are_joined(text for text in texts if not text.startswith(("[", "{")))
-    labels: dict[str, str] = {}
+    labels: dict[str, None] = {}
     is_choice = True
     for text in texts:
         is_one_label = not is_joined and not text.startswith("{") and as_list(text) is None
@@ -79,13 +80,16 @@ def _labels(sheet: Sheet, column: str) -> tuple[list[str], bool]:
                 "Give the questions with --questions."
             )
         for label in (*tags.applying.values(), *tags.ruled_out.values()):
-            labels.setdefault(" ".join(label.casefold().split()), " ".join(label.split()))
+            labels[" ".join(label.split())] = None
         is_choice &= len(tags.applying) == 1 or not (tags.applying or tags.ruled_out)
-    if len(labels) > MAX_OPTIONS:
+    same = folded_label if is_choice else fold  # as an option is matched, or as a noul's id is
+    first_spellings = {same(label): label for label in reversed(labels)}
+    found = [first_spellings[key] for key in sorted(first_spellings)]
+    if len(found) > MAX_OPTIONS:
         raise _too_many(column)
-    if len(labels) < 2 and is_choice and not (labels and "[]" in texts):
+    if len(found) < 2 and is_choice and not (found and "[]" in texts):
         raise InputError(f"Column {column!r} has fewer than two different labels to choose from.")
-    return [labels[key] for key in sorted(labels)], is_choice and len(labels) > 1
+    return found, is_choice and len(found) > 1
 
 
 def _too_many(column: str) -> InputError:

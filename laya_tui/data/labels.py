@@ -61,11 +61,13 @@ def labels_of(sheet: Sheet, row: Row, questions: Sequence[Question]) -> list[Lab
             text, is_place = (_TRUTHS[found.applies(id)], False) if found else label_in(row.get(column), id)
         else:
             text, is_place = label_in(row.get(column), id, is_tagged=is_tagged)
-        origin = row.get(origin_column(id)) if origin_column(id) in row.names else None
-        labels.append(
-            Label(text, origin if origin in ORIGINS else "data", is_place or is_own) if text else None
-        )
+        labels.append(Label(text, _origin(row, id), is_place or is_own) if text else None)
     return labels
+
+
+def _origin(row: Row, id: str) -> Origin:
+    origin = row.get(column) if (column := origin_column(id)) in row.names else None
+    return origin if origin in ORIGINS else "data"
 
 
 def origin_column(id: str) -> str:

@@ -1,6 +1,7 @@
 """Read an mbox, or a folder of .eml files, with a row for each mail."""
 
 import codecs
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -30,7 +31,12 @@ def read_mail(path: Path, encoding: str | None) -> Dataset:
         return _read_folder(path, encoding)
     file = path / "mbox" if path.is_dir() else path
     with opened(file) as raw:
-        check_size(path, len(raw.read(MAX_BYTES + 1)))
+        start = raw.read(MAX_BYTES + 1)
+    check_size(path, len(start))
+    if not start.strip():
+        raise InputError(f"{path} is empty.")
+    if b"\0" in start[:4] and file.suffix.lower() != ".eml":
+        raise InputError(f"{path} was saved as UTF-16, which no mbox is. Export it again.")
 
     def read() -> Iterator[Row]:
         return (_row(line, data, path, encoding) for line, data in _mails(file))
@@ -45,7 +51,9 @@ def _mails(path: Path) -> Iterator[tuple[int, bytes]]:
         if path.suffix.lower() == ".eml":
             yield 1, raw.read()
             return
-        for number, line in enumerate(raw, 1):
+        # Latin-1 leaves every byte as it is, as each mail names its own encoding.
+        for number, text in enumerate(io.TextIOWrapper(raw, "latin-1"), 1):
+            line = text.encode("latin-1")
             if _ENVELOPE.match(line.removeprefix(codecs.BOM_UTF8)):
                 if any(map(bytes.strip, lines)):
                     yield start, b"".join(lines)

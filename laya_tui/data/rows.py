@@ -61,6 +61,15 @@ class Row(NamedTuple):
             return self.values[self.names.index(column)]
         return _inside(self.cells, column)
 
+    def with_line_feeds(self) -> "Row":
+        for value in self.values:
+            if isinstance(value, str) and "\r" in value:
+                values = (
+                    each.replace("\r\n", "\n") if isinstance(each, str) else each for each in self.values
+                )
+                return self._replace(values=tuple(values))
+        return self
+
     def with_cells(self, cells: Mapping[str, Any]) -> "Row":
         merged = {**self.cells, **cells}
         return self._replace(names=tuple(merged), values=tuple(merged.values()))

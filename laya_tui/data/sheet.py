@@ -17,7 +17,7 @@ from laya_tui.data.label_columns import choose_label_columns, labels_listed
 from laya_tui.data.labels_file import LabelsFile, SavedLabels
 from laya_tui.data.pages import Pages
 from laya_tui.data.read import open_dataset
-from laya_tui.data.rows import BadRow, Dataset, Row, cell_text, fold, is_within
+from laya_tui.data.rows import BadRow, Dataset, Row, fold, is_within
 from laya_tui.document.document import Document
 
 CASE = "case"
@@ -96,8 +96,8 @@ class Sheet:
             return self.bad(row, row.problem)
         if self.unit == CASE:  # its state stands exactly as it was pinned, even if that is empty
             return read_state(row.get("state"))
-        if self.dataset.keeps_line_ends and any("\r" in row.text(column) for column in self.shape.columns):
-            row = row._replace(values=tuple(cell_text(value).replace("\r\n", "\n") for value in row.values))
+        if self.dataset.keeps_line_ends:
+            row = row.with_line_feeds()
         if state := self.shape.state(row):
             return state
         verb = "is" if len(self.shape.columns) == 1 else "are"

@@ -28,7 +28,7 @@ _SHOWN_LABELS = 100
 
 def blocks(labels: LabelSet, by: Sequence[str] = ()) -> Iterator[Block]:
     title = counted(len(labels.scores), "label")
-    yield Heading(title, f"a noul each, {counted(labels.count, 'row')}")
+    yield Heading(title, f"on {counted(labels.count, 'row')}, with a noul each")
     yield from summary(labels)
     ranked = commonest_first(labels)
     rows: list[list[Line]] = [[quote(id), *figures(counts)] for id, counts in ranked[:_SHOWN_LABELS]]

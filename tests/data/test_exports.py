@@ -124,6 +124,17 @@ def test_the_ways_that_a_cell_lists_labels(both, questions):
     }
 
 
+@pytest.mark.parametrize("last", ["tea", "tea;café"])
+def test_a_label_is_the_same_however_its_letters_were_typed(last):
+    found = labels(column_of(["café", "cafe\u0301", "ｃａｆé", last]), None)
+    assert len(set(next(iter(found.values()))[:3])) == 1
+
+
+def test_a_title_is_skipped_above_a_table_with_few_labels():
+    name = saved("March\nqueue,text\nbilling,a\n,b\n,c\n,d\n", "data.csv")
+    assert labels(name) == {"team": ["billing", None, None, None]}
+
+
 def test_a_comma_inside_a_label_does_not_part_it():
     answers = ["Yes, definitely", "Yes, maybe", "No"]
     assert labels(column_of(answers), None) == {"labels": answers}
@@ -222,7 +233,15 @@ def test_a_fasttext_label_stands_anywhere_in_its_line(line):
     assert (states(name), labels(name)) == (["not labelled, yet", "it is late"], {"team": [None, "delivery"]})
 
 
-@pytest.mark.parametrize("save", [bytes, gzip.compress, lambda data: data.replace(b"\n", b"\r\n")])
+@pytest.mark.parametrize(
+    "save",
+    [
+        bytes,
+        gzip.compress,
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
+    ],
+)
 def test_an_mbox_has_a_row_for_each_mail(save):
     more = f"From - Mon Jan  5 09:03:00 2026\n{MAIL[: MAIL.index('It is')]}>From now on\n\nFrom me, at 9:00\n"
     name = saved(save(Path("two-mails.mbox").read_bytes() + more.encode()), "Inbox")

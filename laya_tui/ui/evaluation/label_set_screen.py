@@ -1,7 +1,7 @@
 """The report on several labels a row. The table answers one noul at a time, so this screen asks them all."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -123,8 +123,7 @@ class LabelSetScreen(Screen[None]):
             for _ in fill(models, list(runs.values()), order, live.worker.pause):
                 for run in runs.values():
                     run.check_measurable()
-                is_level = len({int(run.asked.sum()) for run in runs.values()}) == 1
-                if time.monotonic() - shown_at > _REDRAW_SECONDS and is_level:
+                if time.monotonic() - shown_at > _REDRAW_SECONDS and _are_level(runs.values()):
                     show()
                     shown_at = time.monotonic()
             show()
@@ -182,3 +181,8 @@ class LabelSetScreen(Screen[None]):
         options.set_options([line(id, cells) for id, cells in figures.items()])
         options.highlighted = min(highlighted, len(figures) - 1)
         options.scroll_to(y=scroll, animate=False)
+
+
+def _are_level(runs: Iterable[Run]) -> bool:
+    """Whether every noul has answered as many rows, so that their figures can be set side by side."""
+    return len({int(run.asked.sum()) for run in runs}) == 1
