@@ -20,8 +20,11 @@ _STATE = ("subject", "body", "from")
 _HEADERS = {"to": "to", "date": "date", "tags": "x-gmail-labels"}
 _NAMES = (*_STATE, *_HEADERS)
 _ESCAPED_FROM = re.compile(rb">+From ")
-# Not every program escapes a line of the body that starts with "From ", so the date must be there too.
-_ENVELOPE = re.compile(rb"From \S* +\w{3},? .{0,20}\d:\d\d")
+# Not every program escapes a line of the body that starts with "From ", so an envelope is known by its date.
+# Thunderbird may write nothing after the word.
+_ENVELOPE = re.compile(
+    rb"From (?:-?\s*$|.{0,300}\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d+|\d+ \w{3} \d+) +\d+:\d\d)"
+)
 _MAILDIR = ("cur", "new")
 
 

@@ -21,7 +21,9 @@ from laya_tui.data.tools import with_tool_labels
 
 _START_CHARACTERS = 100_000
 _HEAD_BYTES = 1_000
-_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From .*\d:\d\d.*[\r\n][\w-]+:")  # an envelope, and then a header
+_MBOX = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*From (?:.*\d:\d\d.*|-? ?\r?)[\r\n][\w-]+:"
+)  # an envelope, and then a header
 _COMMENTS = r"\s*(?:(?:#|//).*\s*)*+"
 _ARRAY = re.compile(r'\s*\[\s*(?:[{\]]|"(?:[^"\\\n]|\\.)*+"\s*(?:,|\]\s*\Z))')
 _ROWS = re.compile(r"\s*(?:\[|\{.*\}[ \t]*\n\s*\{)")  # an array, or an object on each line

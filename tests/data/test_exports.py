@@ -243,11 +243,19 @@ def test_a_fasttext_label_stands_anywhere_in_its_line(line):
     ],
 )
 def test_an_mbox_has_a_row_for_each_mail(save):
-    more = f"From - Mon Jan  5 09:03:00 2026\n{MAIL[: MAIL.index('It is')]}>From now on\n\nFrom me, at 9:00\n"
+    more = "From - Mon Jan  5 09:03:00 2026\nSubject: Hi\n\n>From now on\n\nFrom Monday the 5th at 9:00\n"
     name = saved(save(Path("two-mails.mbox").read_bytes() + more.encode()), "Inbox")
     first, _, third = states(name)
     assert (first["subject"], FIRST in first["body"]) == ("Order 1", True)
-    assert third["body"] == "From now on\n\nFrom me, at 9:00"
+    assert third["body"] == "From now on\n\nFrom Monday the 5th at 9:00"
+
+
+@pytest.mark.parametrize(
+    "envelope", ["pat at example.com  Mon Jan  5 09:01:00 2026", "17@xxx Mon Jan 05 09:01:00 +0000 2026", ""]
+)
+def test_the_envelopes_of_mailing_lists_gmail_and_thunderbird(envelope):
+    name = saved(f"From {envelope}\n{MAIL}\n" * 2, "Inbox")
+    assert [state["subject"] for state in states(name)] == ["Café"] * 2
 
 
 def test_a_folder_of_mails_is_read_as_each_eml_is_and_labelled_by_its_subfolders():

@@ -157,6 +157,22 @@ async def test_after_a_refusal_no_view_sends_it_and_neither_does_a_comparison(fa
         assert not was_sent(far_server, "secret")
 
 
+async def test_the_report_on_several_labels_asks_before_it_sends_rows(far_server):
+    nouls = {id: {"type": "noul", "instructions": f"Is it {id}?"} for id in ("late", "lost")}
+    Path("tags.csv").write_text("text,labels\nthe first row,late\nsecret-tagged,late;lost")
+    async with asking(far_server, document("Hello", nouls, model="starter"), size=(100, 30)) as ui:
+        await open_file(ui, "tags.csv")
+        await ui.until(lambda: "first row" in ui.document.state_text)
+        await ui.press("f9")
+        await ui.sees("with every label's noul")
+        await ui.press("escape")
+        await ui.sees("Press r to send")
+        assert not was_sent(far_server, "secret-tagged")
+        await ui.press("r")
+        await agree(ui, "would leave")
+        await ui.sees("2 labels · 2 rows")
+
+
 async def test_a_table_that_loads_behind_the_dialog_is_not_agreed_to(far_server):
     async with asking(far_server, size=(100, 30)) as ui:
         await ui.paste("more")
