@@ -23,9 +23,12 @@ def choose_label_columns(
 ) -> tuple[dict[str, str], frozenset[str]]:
     """By id, the column of each question that has one; and the ids of those whose cells are `Tags`."""
     columns = _plain_columns(dataset, source, state_columns, questions)
-    nouls = [str(each.id) for each in questions if isinstance(each, NoulQuestion)]
+    nouls = {str(each.id): each for each in questions if isinstance(each, NoulQuestion)}
     taken = [column for id, column in columns.items() if id not in nouls and not _keys(dataset, column)]
-    listed = list_columns(dataset, source, [*state_columns, *taken], nouls)
+    listed = list_columns(dataset, source, [*state_columns, *taken], list(nouls))
+    for id in listed.keys() & columns.keys():
+        if listed[id] != columns[id] and _share_of_options(dataset, columns[id], nouls[id]):
+            del listed[id]  # another column already says true or false
     columns = {
         id: column for id, column in columns.items() if id not in nouls or column not in listed.values()
     }

@@ -161,6 +161,11 @@ def test_the_list_wins_over_a_column_that_joins_it_and_a_choice_keeps_its_own_co
     assert (found["billing"], found["team"]) == (["true", "false", "true"], ["billing"] * 3)
 
 
+@pytest.mark.parametrize("label", ["no", {"billing": "no", "team": "delivery"}])
+def test_a_tag_does_not_overrule_a_nouls_own_label(label):
+    assert labels(saved([{"expected": label, "tags": ["billing"]}]), "billing.yaml") == {"billing": ["false"]}
+
+
 def test_a_category_that_spacy_leaves_out_is_unknown():
     name = saved([{"cats": {"billing": 1, "delivery": True}}, {"cats": {"billing": 0}}])
     assert labels(name, None) == {"billing": ["true", "false"], "delivery": ["true", None]}
