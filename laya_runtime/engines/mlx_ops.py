@@ -1,6 +1,7 @@
 """The network's operations on MLX, for one pack."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import mlx.core as mx
@@ -48,8 +49,15 @@ def _silu_gate(value: mx.array, gate: mx.array) -> mx.array:
     return value * mx.sigmoid(value) * gate
 
 
+def _fused(gate: Callable[[mx.array, mx.array], mx.array]) -> Callable[[mx.array, mx.array], mx.array]:
+    """Make it one kernel. Within that, float32 costs no time, and spares a rounding after every step."""
+    return mx.compile(
+        lambda a, b: gate(a.astype(mx.float32), b.astype(mx.float32)).astype(a.dtype), shapeless=True
+    )
+
+
 _GATES = {"gelu": _gelu_gate, "silu": _silu_gate}
-_FUSED_GATES = {name: mx.compile(gate, shapeless=True) for name, gate in _GATES.items()}
+_FUSED_GATES = {name: _fused(gate) for name, gate in _GATES.items()}
 
 
 @dataclass

@@ -132,6 +132,16 @@ def test_a_16_bit_type_halves_the_weights_and_stays_close(load, dtype, tolerance
 
 
 @needs_mlx
+@pytest.mark.skipif(not shutil.which("g++"), reason="MLX needs g++ to compile for a CPU")
+def test_the_fused_gate_rounds_only_its_result():
+    from laya_runtime.engines.mlx_ops import _FUSED_GATES, mx
+
+    x = np.linspace(-3, 3, 101).astype(np.float16)
+    gated = np.array(_FUSED_GATES["gelu"](mx.array(x), mx.array(x)))
+    np.testing.assert_allclose(gated, network.gelu(x.astype(np.float32)) * x, rtol=1e-3)
+
+
+@needs_mlx
 def test_eight_bit_weights_are_smaller_and_stay_close(load):
     half, small = load("mlx", "float16"), load("mlx", "float16", quantize=8)
     rows = rows_of(half, [30, 3, 20])
