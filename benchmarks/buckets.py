@@ -7,7 +7,6 @@ Each bucket gets one row that needs the most filler, and a pack of three rows th
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def row_lengths(longest: int) -> Iterator[list[int]]:
 def rows_of(agent: laya.Agent, lengths: list[int]) -> list[TokenRow]:
     (row,) = agent.prepare(LONG_TEXT, {"q": _QUESTION})
     ids = row.ids * (max(lengths) // len(row.ids) + 1)
-    return [replace(row, ids=ids[:length], markers=(1, length // 2, length - 1)) for length in lengths]
+    return [row._replace(ids=ids[:length], markers=(1, length // 2, length - 1)) for length in lengths]
 
 
 def numbers(agent: laya.Agent, rows: list[TokenRow]) -> np.ndarray:

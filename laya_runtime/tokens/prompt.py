@@ -4,9 +4,9 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from laya_runtime.checkpoints.config import read_config
 from laya_runtime.errors import InputError
@@ -19,8 +19,7 @@ INSTRUCTION_RESERVE = 16
 CACHED_PREFIXES = 128
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     """The tokens of one text, of which the model reads `tokens[start:stop]`."""
 
     tokens: tuple[int, ...]
@@ -36,8 +35,7 @@ class Piece:
         return len(self.tokens) - (self.stop - self.start)
 
 
-@dataclass(frozen=True)
-class TokenRow:
+class TokenRow(NamedTuple):
     """Exactly what the model reads for one question."""
 
     question: Question
@@ -54,8 +52,7 @@ class TokenRow:
     head_max_len: int
 
 
-@dataclass(frozen=True)
-class _Prefix:
+class _Prefix(NamedTuple):
     ids: tuple[int, ...]
     markers: tuple[int, ...]
     instruction: Piece

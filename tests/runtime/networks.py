@@ -1,7 +1,5 @@
 """Checkpoints with random weights, and rows of random tokens, for comparing engines."""
 
-from dataclasses import replace
-
 import numpy as np
 from safetensors.numpy import save_file
 
@@ -40,7 +38,7 @@ def random_checkpoint(folder, head_layers=2, change=None, **encoder):
 def rows_of(agent, lengths):
     random, kinds = np.random.default_rng(lengths), agent.prepare("", QUESTIONS)
     return [
-        replace(kinds[n % 3], ids=tuple(random.integers(5, 500, length).tolist()), markers=(1, length - 1))
+        kinds[n % 3]._replace(ids=tuple(random.integers(5, 500, length).tolist()), markers=(1, length - 1))
         for n, length in enumerate(lengths)
     ]
 

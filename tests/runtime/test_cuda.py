@@ -217,6 +217,13 @@ def test_runs_that_take_turns_keep_their_own_results(gpu, tiny):
     assert list(in_turns) == list(zip(alone, alone[::-1], strict=True))
 
 
+def test_a_pack_of_many_distinct_tokens_gets_more_memory_to_be_sent_from(gpu, tiny, monkeypatch):
+    monkeypatch.setattr(engine, "_FIRST_INBOX_BYTES", 4096)
+    agent = laya.load(tiny, engine="cuda")
+    for lengths in ([5], [100, 100], [5]):
+        assert_close_to_float32(agent, tiny, lengths)
+
+
 def test_a_longer_pack_costs_no_graph_of_a_shorter_one(gpu, tiny):
     agent = laya.load(tiny, engine="cuda")
     for lengths in ([10], [100] * 8, [10]):
@@ -226,8 +233,8 @@ def test_a_longer_pack_costs_no_graph_of_a_shorter_one(gpu, tiny):
 
 def test_a_full_card_is_an_error_that_passes_and_memory_goes_with_the_agent(gpu, tiny):
     agent = laya.load(tiny, engine="cuda")
-    gpu.capacity = gpu.used
     assert_close_to_float32(agent, tiny, [10])
+    gpu.capacity = gpu.used
     with pytest.raises(laya.InferenceError, match="out of memory"):
         numbers(agent, rows_of(agent, [8000]))
     assert not agent.compiling
@@ -365,7 +372,7 @@ def test_on_a_card_the_act_head_reads_any_number_of_options(card, tmp_path):
 
     folder = random_checkpoint(tmp_path, change=heed_the_features)
     agent = laya.load(folder, engine="cuda")
-    rows = [replace(rows_of(agent, [200])[0], markers=tuple(range(1, 1 + n))) for n in (1, 2, 3, 33, 150)]
+    rows = [rows_of(agent, [200])[0]._replace(markers=tuple(range(1, 1 + n))) for n in (1, 2, 3, 33, 150)]
     given, wanted = ([out.act_probability for out in each.forward(rows)] for each in (agent, exact(folder)))
     assert given == pytest.approx(wanted, abs=0.003)
     assert max(wanted) - min(wanted) > 0.03

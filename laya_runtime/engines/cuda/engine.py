@@ -20,6 +20,7 @@ from laya_runtime.tokens.packing import Pack, bucket, power_of_two
 MOST_GRAPHS = 128
 _OLDEST_ARCHITECTURE, _OLDEST_CUDA = 75, 12
 _FULL_PACK = Shape(tokens=4096, reads=512)
+_FIRST_INBOX_BYTES = 2**19  # Pinning is slow, so the memory that inputs are sent from starts small.
 
 
 def obstacle(placement: Placement, tuning: Tuning, config: EncoderConfig | None) -> Obstacle | None:
@@ -75,10 +76,9 @@ class _Workspace:
     """The memory that passes work in, and the graphs that were recorded over it, the latest last."""
 
     def __init__(self, gpu: driver.Gpu, sizes: Sequence[int]) -> None:
-        self.sizes = device_bytes, input_bytes, result_bytes = sizes
-        self.device = gpu.allocate(device_bytes)
-        self.inbox, self.outbox = gpu.pin(input_bytes), gpu.pin(result_bytes)
-        self.inputs, self.results = self.inbox.as_array(), self.outbox.as_array().view(np.float32)
+        self.sizes = device_bytes, result_bytes = sizes
+        self.device, self.outbox = gpu.allocate(device_bytes), gpu.pin(result_bytes)
+        self.results = self.outbox.as_array().view(np.float32)
         self.graphs: OrderedDict[Shape, driver.Graph] = OrderedDict()
 
 
@@ -107,6 +107,7 @@ class _Runner:
             self._held = gpu.allocate(places.nbytes)
             self._weight_addresses = places.addresses(self._held.address)
             self._load(parameters)
+            self._inbox = gpu.pin(_FIRST_INBOX_BYTES)
             # A workspace that grew with the packs would lose its graphs each time.
             self._workspace_for(full, layout.of_plan(full))
 
@@ -158,7 +159,10 @@ class _Runner:
         assert space
         space.graphs.move_to_end(shape)
 
-        sent = space.inputs[: indices.nbytes + embeddings.nbytes]
+        nbytes = indices.nbytes + embeddings.nbytes
+        if nbytes > self._inbox.nbytes:
+            self._inbox = self._gpu.pin(power_of_two(nbytes))
+        sent = self._inbox.as_array()[:nbytes]
         sent[: indices.nbytes].view(np.int32)[:] = indices
         sent[indices.nbytes :].view(np.float16)[:] = embeddings.ravel()
         self._gpu.upload(space.device.address, sent)
@@ -176,7 +180,7 @@ class _Runner:
 
     def _workspace_for(self, plan: Plan, places: layout.Layout) -> _Workspace:
         """A workspace that is too small gives way, with its graphs, to a larger one."""
-        needed = [places.nbytes, sum(buffer.nbytes for buffer in plan.inputs), plan.results.nbytes]
+        needed = [places.nbytes, plan.results.nbytes]
         if self._workspace:
             needed = list(map(max, needed, self._workspace.sizes))
             if needed == self._workspace.sizes:
