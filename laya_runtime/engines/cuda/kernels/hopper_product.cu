@@ -1,5 +1,5 @@
-// A linear layer on many tokens, with two units that only Hopper has: one copies whole tiles to shared memory,
-// and one multiplies for a group of four warps. Both run in the background.
+// A linear layer on many tokens, with two units that only Hopper has: one copies whole tiles to shared memory
+// (TMA), and one multiplies for a group of four warps (wgmma). Both run in the background.
 //
 // A block takes tile after tile. Two of its warps only start copies, one of tokens and one of weights, into a
 // ring of stages that are 64 inputs deep. Each of the others multiplies 16 tokens, and finishes their sums in
