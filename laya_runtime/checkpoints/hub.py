@@ -37,9 +37,13 @@ def locate_embedder(
     """Return an embedder's folder, downloading it if need be."""
     if name == STARTER:
         return STARTER_FOLDER
+    return _cached_or_fetched(name, embedder_source(name, revision).revision, None, token, local_files_only)
+
+
+def embedder_source(name: str, revision: str | None = None) -> Source:
     if name not in EMBEDDERS:
         raise CheckpointError(f"No embedder {name!r}. Use {', '.join(EMBEDDERS)} or {STARTER}.")
-    return _cached_or_fetched(name, revision, None, token, local_files_only)
+    return source(name, revision)
 
 
 def _cached_or_fetched(

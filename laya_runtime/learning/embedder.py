@@ -11,17 +11,20 @@ import numpy as np
 
 from laya_runtime import engines
 from laya_runtime.checkpoints import hub
-from laya_runtime.checkpoints.catalog import EMBEDDERS, STARTER, STARTER_FOLDER
+from laya_runtime.checkpoints.catalog import STARTER, STARTER_FOLDER
 from laya_runtime.checkpoints.config import read_config, read_embedder_config
 from laya_runtime.checkpoints.weights import EMBEDDINGS, Array, read_weights, shapes
 from laya_runtime.engines import network
 from laya_runtime.errors import CheckpointError, InferenceError
 from laya_runtime.questions import State, state_text
+from laya_runtime.routing.language import is_english
 from laya_runtime.tokens.packing import Pack, Piece, split
 from laya_runtime.tokens.tokenizer import Tokenizer
 
 _SHARED_OPTIONS = ("engine", "dtype", "device", "threads", "token", "local_files_only")
 _STATES_AT_ONCE = 256
+_LANGUAGE_SAMPLE = 300
+_LEAST_ENGLISH = 0.95
 
 
 class Embedder:
@@ -48,7 +51,10 @@ class Embedder:
         self.revision = revision or current_revision(name)
         if name == STARTER:
             if self.revision != current_revision(name):
-                raise CheckpointError(f"The bundled starter is not revision {revision}, which was asked for.")
+                raise CheckpointError(
+                    f"The bundled starter is not revision {revision}, so what was learned with that one "
+                    "must be learned again."
+                )
             self._config = read_embedder_config(folder / "encoder/config.json", pooling="mean")
             checkpoint = read_weights(folder, read_config(folder))
             weights = {tensor: checkpoint[tensor] for tensor in shapes(self._config)}
@@ -106,11 +112,18 @@ class Embedder:
         return vectors
 
 
+def default_embedder(states: Sequence[State]) -> str:
+    """Name the published embedder that suits the states' languages, going by an even sample of them."""
+    sample = states[:: max(1, len(states) // _LANGUAGE_SAMPLE)]
+    english = sum(map(is_english, sample))
+    return "embed-english" if english >= _LEAST_ENGLISH * len(sample) else "embed-multilingual"
+
+
 @cache
 def current_revision(name: str) -> str:
     """Give an embedder's pinned commit. The starter has none, so the digest of its weights stands for one."""
     if name != STARTER:
-        return EMBEDDERS[name].revision
+        return hub.embedder_source(name).revision
     with (STARTER_FOLDER / "model.safetensors").open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:40]
 
