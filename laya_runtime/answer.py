@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from laya_runtime.backends.backend import Reading, Reply, Served
 from laya_runtime.errors import InputError
@@ -20,6 +20,16 @@ if TYPE_CHECKING:
 Result: TypeAlias = dict[str, Any]
 
 
+class Learning(NamedTuple):
+    """How an answer came about, under a workbench file that has learned from labels."""
+
+    source: Literal["asked", "learned", "both"]
+    asked: list[float] | None
+    """The probabilities from asking alone. It is None where the checkpoint was skipped."""
+    learned: list[float] | None = None
+    """The probabilities from the labels alone. It is None for a question that was not learned."""
+
+
 class Answer(NamedTuple):
     question: Question
     """As the caller wrote it, whatever a method made of it."""
@@ -27,6 +37,8 @@ class Answer(NamedTuple):
     policy: Policy
     probabilities: list[float]
     """One for each option, in the caller's order. They sum to 1, but for a server's rounding."""
+    learning: Learning | None = None
+    """With the source "both", `merged` and the policy's bias and temperature describe the asked half."""
 
     @classmethod
     def of(cls, question: Question, merged: Merged, policy: Policy) -> Answer:
@@ -136,6 +148,8 @@ class Answer(NamedTuple):
             fields["escalate"] = self.escalate
         if self.policy.fitted_on:
             fields["fitted_on"] = list(self.policy.fitted_on)
+        if self.learning:
+            fields["source"] = self.learning.source
         return fields
 
     def _json_without_probabilities(self) -> dict[str, Any]:
@@ -147,6 +161,8 @@ class Answer(NamedTuple):
             fields = {"type": "score", "score": levels[0] if len(levels) == 1 else self.winner}
         else:
             fields = {"type": "choice", "choice": self.question.options[self.winner].label}
+        if self.learning:
+            fields["source"] = self.learning.source
         return fields | {"escalate": self.escalate} if self.policy.may_escalate else fields
 
 
@@ -158,8 +174,16 @@ def spread(probabilities: Sequence[float]) -> float:
 def result(answers: Sequence[Answer]) -> Result:
     """The official result for one state."""
     by_id = {answer.question.id: answer.as_json() for answer in answers}
-    served = answers[0].merged.deciding.served if answers else None
+    served = first_asked(answers).merged.deciding.served if answers else None
     return {"model": served.model if served else "laya-rl-agent", "answers": by_id, "usage": _usage(answers)}
+
+
+def first_asked(answers: Sequence[Answer]) -> Answer:
+    """The first answer for which a backend was asked, or just the first if all were learned."""
+    for answer in answers:
+        if answer.learning is None or answer.learning.source != "learned":
+            return answer
+    return answers[0]
 
 
 def _usage(answers: Sequence[Answer]) -> dict[str, Any]:
@@ -171,11 +195,12 @@ def _usage(answers: Sequence[Answer]) -> dict[str, Any]:
     if not answers:
         return usage
     cut = [id for id, reading in readings.items() if reading.state_cut]
-    usage["state_tokens"] = next(iter(readings.values())).state_tokens
+    first = first_asked(answers)
+    usage["state_tokens"] = readings[first.question.id].state_tokens
     usage["state_tokens_dropped"] = max(reading.state_tokens_dropped or 0 for reading in readings.values())
     usage["truncated"] = bool(cut)
     usage["truncated_questions"] = cut
-    if answers[0].merged.deciding.served:
+    if first.merged.deciding.served:
         usage |= _served_usage(answers)
     if collisions := {id: each.collision._asdict() for id, each in readings.items() if each.collision}:
         usage["options"] = collisions

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
+import threading
 import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from laya_runtime.answer import Answer, Result, result
+from laya_runtime.answer import Answer, Result, first_asked, result
 from laya_runtime.asking import ask
 from laya_runtime.backends.backend import Backend, Meter, RequestOptions
 from laya_runtime.backends.http.remote import Remote
 from laya_runtime.backends.memory import OutputMemory
+from laya_runtime.errors import DownloadError
 from laya_runtime.kinds import Question
-from laya_runtime.questions import State
+from laya_runtime.questions import State, state_text
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.router import Router
 from laya_runtime.specification.fitted import foreign_note
 from laya_runtime.specification.settings import Settings
+
+if TYPE_CHECKING:
+    from laya_runtime.checkpoints.weights import Array
+    from laya_runtime.learning.embedder import Embedder
 
 BATCH_STATES = 128
 """A long job is answered this many states at a time, which fills the packs and bounds the memory."""
@@ -69,6 +76,10 @@ class Dispatcher:
         self.remote = None if endpoint is None else Remote.at(endpoint)
         """The server that answers in place of this machine."""
         self._memories: WeakKeyDictionary[Backend, OutputMemory] = WeakKeyDictionary()
+        self._load_options = load_options
+        self._embedders: dict[tuple[str, str], Embedder] = {}
+        self._embedders_lock = threading.Lock()
+        self._vectors = OutputMemory()
         if self.remote and self.remote.endpoint.warning:
             warnings.warn(self.remote.endpoint.warning, stacklevel=3)
 
@@ -92,6 +103,27 @@ class Dispatcher:
     def backend(self, name: str) -> Backend:
         return self.remote.backend(name) if self.remote else self.router.load(name)
 
+    def embedder(self, name: str, revision: str | None = None) -> Embedder:
+        """Load an embedder once, downloading it if need be. It runs on this machine even under a server."""
+        from laya_runtime.learning.embedder import Embedder, current_revision
+
+        with self._embedders_lock:
+            key = name, revision or current_revision(name)
+            if key not in self._embedders:
+                self._embedders[key] = Embedder.like_checkpoint(name, self._load_options, revision)
+            return self._embedders[key]
+
+    def vectors(
+        self, embedder: Embedder, states: Sequence[State], pause: Callable[[], None] | None = None
+    ) -> Array:
+        """Embed the states, but for those that were embedded lately."""
+        import numpy as np
+
+        texts = (state_text(state).encode("utf-8", "surrogatepass") for state in states)
+        keys = [(embedder.name, embedder.revision, hashlib.sha256(text).digest()) for text in texts]
+        found = self._vectors.recall(keys, states, lambda missing: list(embedder.embed(missing, pause)))
+        return np.array(found, np.float32).reshape(len(states), embedder.width)
+
     def ask(
         self,
         model: str,
@@ -101,7 +133,7 @@ class Dispatcher:
         pause: Callable[[], None] | None = None,
         meter: Meter | None = None,
     ) -> list[list[Answer]]:
-        """Ask one model, without routing. A server's answers may lack probabilities."""
+        """Ask one model, with no routing or learning. A server's answers may lack probabilities."""
         backend, memory = self.backend(model), None
         if self.remote is None or self.remembers_a_server:
             memory = self._memories.setdefault(backend, OutputMemory())
@@ -115,8 +147,8 @@ class Dispatcher:
 
     def outcome(self, decision: RouteDecision, model: str, answers: Sequence[Answer]) -> Outcome:
         """What `model` was asked about one state, with the answers that lack probabilities set apart."""
-        if self.remote and answers:
-            model = answers[0].served[0].model
+        if self.remote and answers and (served := first_asked(answers).served):
+            model = served[0].model
         for answer in answers:
             if answer.policy.fitted_on:
                 warnings.warn(foreign_note(answer.id, answer.policy.fitted_on, model), stacklevel=2)
@@ -139,8 +171,13 @@ class Dispatcher:
         *,
         all_ids: Iterable[Any] | None = None,
         meter: Meter | None = None,
+        left_out: bool = False,
     ) -> list[Outcome]:
-        """When only some of a file's questions are asked, give `all_ids`: a workflow is known by its ids."""
+        """When only some of a file's questions are asked, give `all_ids`: a workflow is known by its ids.
+
+        Whatever measures a learned file must set `left_out`. A state that was learned from is then answered
+        as if neither it nor its duplicates had been labelled.
+        """
         ids = [question.id for question in questions] if all_ids is None else list(all_ids)
         decisions = [self.route(settings, state, ids) for state in states]
         routes = {decision.model: decision for decision in decisions}
@@ -151,12 +188,43 @@ class Dispatcher:
 
         found = {}
         for model, indices in by_model.items():
-            answered = self.ask(
-                model, settings, [states[index] for index in indices], questions, pause, meter
-            )
+            some = [states[index] for index in indices]
+            answered = self.answer(model, settings, some, questions, pause, meter, left_out=left_out)
             for index, answers in zip(indices, answered, strict=True):
                 found[index] = self.outcome(decisions[index], model, answers)
         return [found[index] for index in range(len(states))]
+
+    def answer(
+        self,
+        model: str,
+        settings: Settings,
+        states: Sequence[State],
+        questions: Sequence[Question],
+        pause: Callable[[], None] | None = None,
+        meter: Meter | None = None,
+        *,
+        left_out: bool = False,
+    ) -> list[list[Answer]]:
+        """Answer as the file ships, without routing: from what it has learned, and by asking one model."""
+        if settings.learned is None:
+            return self.ask(model, settings, states, questions, pause, meter)
+        from laya_runtime.learning.answering import ask_with_learning
+
+        states = [settings.as_read(state) for state in states]
+
+        def embed(name: str, revision: str) -> Array:
+            try:
+                embedder = self.embedder(name, revision)
+            except DownloadError as error:
+                raise DownloadError(f"{error} To change the embedder, learn the questions again.") from error
+            started = time.perf_counter()
+            vectors = self.vectors(embedder, states, pause)
+            if meter:
+                meter.total_ms += 1e3 * (time.perf_counter() - started)
+            return vectors
+
+        ask = partial(self.ask, model, settings, pause=pause, meter=meter)
+        return ask_with_learning(model, settings, states, questions, ask=ask, embed=embed, left_out=left_out)
 
 
 def _under_own_name(answer: Answer, settings: Settings) -> Answer:

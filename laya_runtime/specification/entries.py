@@ -111,6 +111,10 @@ def checked_questions(entries: Sequence[Entry], settings: Settings) -> list[Ques
     ids = {str(id) for id in raw_questions(entries)}
     if not ids:
         raise InputError("There are no questions.")
+    if settings.learned and (strays := [id for id in settings.learned.questions if id not in ids]):
+        raise InputError(
+            f"`learned` lists {strays[0]!r}, which is not a question. Rename or remove it there too."
+        )
     entries = under_settings(entries, settings)
     for entry in entries:
         if entry.error:

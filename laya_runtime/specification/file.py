@@ -39,14 +39,18 @@ class WorkbenchFile:
 
 
 def parse_text(text: str, path: Path | None = None) -> WorkbenchFile:
-    """Parse the text of a file. An error names `path`, if one is given."""
+    """Parse the text of a file. Given its `path`, errors name it, and its learned file is found beside it."""
     try:
-        return _parse_text(text)
+        file = _parse_text(text)
     except InputError as error:
         if path is None:
             raise
         kind = NotAWorkbenchFile if isinstance(error, NotAWorkbenchFile) else InputError
         raise kind(f"{path}: {error}") from None
+    if path and file.settings.learned:
+        learned = replace(file.settings.learned, folder=path.resolve().parent)
+        return replace(file, settings=replace(file.settings, learned=learned))
+    return file
 
 
 def parse_data(data: Any) -> WorkbenchFile:

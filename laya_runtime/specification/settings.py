@@ -18,6 +18,7 @@ from laya_runtime.specification.fitted import (
     without_foreign_values,
     write_fitted_on,
 )
+from laya_runtime.specification.learned import LearnedFile, read_learned
 from laya_runtime.values import scalar_text
 
 NEWEST_VERSION = 3
@@ -58,6 +59,7 @@ class Settings:
     fitted_on: Mapping[str, FittedOn] = field(default_factory=dict)
     aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By question id, other labels for its options, each with the option that it means."""
+    learned: LearnedFile | None = None
     wordings: Mapping[str, tuple[Wording, ...]] = field(default_factory=dict)
     """For tuning to try. Answering never reads them."""
     cases: tuple[Case, ...] = ()
@@ -269,6 +271,7 @@ KEYS = {
     ),
     "fitted_on": Key(read_fitted_on, write_fitted_on, since=3),
     "aliases": Key(_read_aliases, lambda aliases: {id: dict(each) for id, each in aliases.items()}, since=3),
+    "learned": Key(read_learned, LearnedFile.as_data, since=3),
     "wordings": Key(
         _read_wordings, lambda wordings: {id: list(each) for id, each in wordings.items()}, since=2
     ),
