@@ -99,7 +99,7 @@ class _Column:
         for row, state in enumerate(states):
             learned = np.exp(answers.learned[row]).tolist()
             if row not in asked:
-                finished[row] = self._learned_alone(state, answers.learned[row].tolist(), learned, threshold)
+                finished[row] = self._learned_alone(state, answers.logits[row].tolist(), learned, threshold)
                 continue
             answer = asked[row]._replace(learning=Learning("asked", asked[row].probabilities, learned))
             if answers.sources[row] == "both" and not answer.lacks_probabilities:
@@ -113,7 +113,7 @@ class _Column:
         """No checkpoint had a part in this answer, so only the question's threshold applies to it."""
         reply = Reply(Request(state, self._question), logits, _AS_THEY_ARE, _NOTHING_READ)
         merged, policy = Merged(logits, reply, [reply]), Policy(threshold=threshold)
-        return Answer(self._question, merged, policy, learned, Learning("learned", None, learned))
+        return Answer(self._question, merged, policy, np.exp(logits).tolist(), Learning("learned", None, learned))
 
     def _blended(self, asked: Answer, blended: list[float], learned: list[float], model: str) -> Answer:
         """Another checkpoint's answer is left as it is, and is marked as a fitted threshold would mark it."""

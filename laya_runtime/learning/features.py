@@ -63,6 +63,11 @@ class Features:
         """Give the features of some of the rows, by their numbers."""
         return Features(self.space, self.vectors[rows], self.terms.take(rows), self.hashes[rows])
 
+    def joined(self, more: "Features") -> "Features":
+        """Add the features of more rows, which are in the same space."""
+        vectors, hashes = np.concatenate([self.vectors, more.vectors]), np.append(self.hashes, more.hashes)
+        return Features(self.space, vectors, self.terms.joined(more.terms), hashes)
+
 
 def vector_kernel(rows: Array, columns: Array) -> Array:
     """Give the vectors' part of the kernel, as [row, column]."""

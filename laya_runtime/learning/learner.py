@@ -8,7 +8,7 @@ import numpy as np
 from laya_runtime.checkpoints.weights import Array
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question, QuestionType
-from laya_runtime.learning.blend import Blend
+from laya_runtime.learning.blend import Blend, log_softmax
 from laya_runtime.learning.features import Features, Space, vector_kernel
 
 _ROWS_AT_ONCE = 512
@@ -59,6 +59,13 @@ class Learner:
     """The labelled rows' hashes, in rising order."""
     left_out: Scores
     """For each of those rows, its scores without its own label, and the blend without its fold."""
+    lean: float = 0.0
+    """A noul's cut point: this is added to the final logit of `true`."""
+
+    @property
+    def helps(self) -> bool:
+        """Whether any answer differs from the asked one."""
+        return self.blends[0].together is not None or self.blends[0].sure <= 1
 
     def answer(self, features: Features, asked: Array | None = None, *, left_out: bool = True) -> Answers:
         """Answer every row. `asked` is as for `fit`, and may be left out to see which rows need asking.
@@ -107,6 +114,9 @@ class Learner:
             answers.logits[rows[skips]] = learned[skips]
             if asked is not None:
                 answers.logits[rows[~skips]] = blend.blended(values[~skips], ordered, asked[rows[~skips]])
+        if self.lean:
+            answers.logits[:] = log_softmax(answers.logits + np.array([0, self.lean]))
+            answers.sources[answers.sources == "asked"] = "both"
         return answers
 
     def for_question(self, question: Question) -> Self:

@@ -36,6 +36,10 @@ class SparseRows(NamedTuple):
         cells = np.arange(bounds[-1]) + np.repeat(self.bounds[rows] - bounds[:-1], lengths)
         return SparseRows(self.values[cells], self.buckets[cells], bounds)
 
+    def joined(self, more: "SparseRows") -> "SparseRows":
+        bounds = np.append(self.bounds, more.bounds[1:] + self.bounds[-1])
+        return SparseRows(np.append(self.values, more.values), np.append(self.buckets, more.buckets), bounds)
+
     def times(self, weights: Array) -> Array:
         """Multiply by a dense matrix of [bucket, column]."""
         product = np.zeros((len(self.bounds) - 1, weights.shape[1]), np.float32)
