@@ -141,8 +141,11 @@ def mock_hub(cache, monkeypatch):
 
 @pytest.fixture
 def scripted(monkeypatch):
+    """Answers follow a script. So that they stay as scripted, nothing is learned from labels."""
     from tests.scripted import script_answers
 
+    monkeypatch.setattr("laya_tui.ui.table.live_learning.FEWEST_LABELS", 10**9)
+    monkeypatch.setattr("laya_tui.runs.learning.Pool.of_labelled", lambda *arguments: None)
     return script_answers(monkeypatch)
 
 

@@ -113,7 +113,9 @@ class _Column:
         """No checkpoint had a part in this answer, so only the question's threshold applies to it."""
         reply = Reply(Request(state, self._question), logits, _AS_THEY_ARE, _NOTHING_READ)
         merged, policy = Merged(logits, reply, [reply]), Policy(threshold=threshold)
-        return Answer(self._question, merged, policy, np.exp(logits).tolist(), Learning("learned", None, learned))
+        return Answer(
+            self._question, merged, policy, np.exp(logits).tolist(), Learning("learned", None, learned)
+        )
 
     def _blended(self, asked: Answer, blended: list[float], learned: list[float], model: str) -> Answer:
         """Another checkpoint's answer is left as it is, and is marked as a fitted threshold would mark it."""

@@ -21,7 +21,7 @@ _OWN_NAME = re.compile(rf"(?P<stem>.+)\.(?P<digits>[0-9a-f]{{{_DIGITS_IN_NAME}}}
 class LearnedFile:
     """Which file a workbench file has learned into. `learning.file` makes and reads what is in it."""
 
-    file: str
+    file: str = field(compare=False)
     sha256: str
     questions: Mapping[str, int] = field(hash=False)
     """For each learned question's id, its number in the file. Rename or remove an id here with no new fit."""
@@ -51,6 +51,10 @@ class LearnedFile:
                 f"The learned file {path} has been altered: it does not match its `sha256`. {way_out}"
             )
         return content
+
+    def for_ids(self, questions: Mapping[str, int]) -> Self | None:
+        """The same file, for these questions. With none, there is no need of a file."""
+        return replace(self, questions=questions) if questions else None
 
     def in_memory(self) -> Self:
         """Read and check the file now, so that nothing that happens to it later matters."""

@@ -1,17 +1,28 @@
 """Which model answers in an app."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
 
 from laya_runtime.backends.backend import SERVER, Backend
 from laya_runtime.backends.http.remote import Remote
 from laya_runtime.checkpoints import hub
+from laya_runtime.checkpoints.catalog import EMBEDDERS
 from laya_runtime.errors import CheckpointError
+from laya_runtime.questions import State
 from laya_runtime.routing.decision import RouteDecision
 from laya_runtime.routing.dispatch import Dispatcher
 from laya_tui.answering.consent import Consent
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from laya_runtime.learning.embedder import Embedder
+
+    Embed = Callable[[Embedder, Sequence[State], Callable[[], None] | None], NDArray[Any]]
 
 
 class Models(Dispatcher):
@@ -28,11 +39,12 @@ class Models(Dispatcher):
         self.consent = Consent()
         """Every copy of these models shares it."""
         self._wrap: Callable[[Backend], Backend] | None = None
+        self._embed: Embed | None = None
 
-    def through(self, wrap: Callable[[Backend], Backend]) -> Self:
-        """The same loaded models, with each backend passed through `wrap` before it is used."""
+    def through(self, wrap: Callable[[Backend], Backend], embed: Embed | None = None) -> Self:
+        """The same loaded models. Each backend goes through `wrap`, and vectors come from `embed`."""
         wrapped = copy(self)
-        wrapped._wrap = wrap
+        wrapped._wrap, wrapped._embed = wrap, embed
         return wrapped
 
     def using(self, remote: Remote | None) -> Self:
@@ -44,7 +56,7 @@ class Models(Dispatcher):
     def afresh(self) -> Self:
         """The same loaded models, with nothing that they have answered so far remembered."""
         other = copy(self)
-        other._wrap, other._memories = None, WeakKeyDictionary()
+        other._wrap, other._embed, other._memories = None, None, WeakKeyDictionary()
         return other
 
     @property
@@ -77,3 +89,13 @@ class Models(Dispatcher):
             )
         backend = super().backend(name)
         return self._wrap(backend) if self._wrap else backend
+
+    def embedder(self, name: str, revision: str | None = None) -> Embedder:
+        if self._interactive and name in EMBEDDERS and not hub.cached(name, revision=revision):
+            raise CheckpointError(f"The embedder {name} is not downloaded. Get it with: laya-tui pull {name}")
+        return super().embedder(name, revision)
+
+    def vectors(
+        self, embedder: Embedder, states: Sequence[State], pause: Callable[[], None] | None = None
+    ) -> NDArray[Any]:
+        return (self._embed or super().vectors)(embedder, states, pause)

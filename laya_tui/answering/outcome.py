@@ -34,6 +34,13 @@ class DocumentOutcome(Outcome):
     timings: Timings
     computed: int
     """The passes that were run, as opposed to remembered."""
+    with_learning: Mapping[str, Answer]
+    """By id, the answers that labels had a part in. Those in `answers` come from asking alone."""
+
+    @property
+    def final_answers(self) -> list[Answer]:
+        """As the saved file would give them, but with a labelled row's own label left out."""
+        return [self.with_learning.get(answer.id, answer) for answer in self.answers]
 
     @property
     def passes(self) -> int:
@@ -81,9 +88,17 @@ def answer_document(
     model = models.answering_model(decision)
     backend = models.backend(model)
     started, meter, errors = time.perf_counter(), Meter(), {}
+    with_learning: dict[str, Answer] = {}
 
     def ask(questions: Sequence[Question]) -> list[Answer]:
-        return models.ask(model, document, [document.state], questions, pause, meter)[0]
+        asked = models.ask(model, document, [document.state], questions, pause, meter)[0]
+        if document.learned:
+            finals = models.answer(model, document, [document.state], questions, pause, left_out=True)[0]
+            for answer, final in zip(asked, finals, strict=True):
+                if final.learning and final.learning.learned:
+                    learning = final.learning._replace(asked=answer.probabilities)
+                    with_learning[answer.id] = final._replace(learning=learning)
+        return asked
 
     def ask_each(turns: InTurn) -> list[Answer]:
         found = {}
@@ -92,7 +107,7 @@ def answer_document(
                 pause()
             try:
                 (found[question.id],) = ask([question])
-                turns.arrived(found[question.id])
+                turns.arrived(with_learning.get(str(question.id), found[question.id]))
             except InputError as error:
                 errors[str(question.id)] = str(error)
         return [found[each.id] for each in document.questions if each.id in found]
@@ -117,4 +132,5 @@ def answer_document(
         errors=errors,
         timings=Timings.of(meter, time.perf_counter() - started),
         computed=meter.computed,
+        with_learning=with_learning,
     )

@@ -21,6 +21,8 @@ class Slot(IntEnum):
     CASES = auto()
     REPORT = auto()
     LOST_LABELS = auto()
+    LEARNING = auto()
+    CURVE = auto()
     TUNING = auto()
     LABEL_SET = auto()
     TABLE = auto()

@@ -12,6 +12,7 @@ from laya_tui.terminal import console, options
 _COMMANDS = {
     "open": ("workbench", "open_workbench"),
     "predict": ("predict", "predict"),
+    "learn": ("learn", "learn"),
     "eval": ("evaluate", "evaluate"),
     "export": ("export", "export"),
     "tune": ("tune", "tune"),

@@ -8,13 +8,16 @@ from typing import Annotated
 import typer
 
 from laya_runtime.errors import InputError, ServerError
+from laya_runtime.routing.decision import RouteDecision
+from laya_runtime.routing.dispatch import Outcome
 from laya_runtime.specification.syntax import TextError
 from laya_tui.answering.models import Models
-from laya_tui.answering.outcome import DocumentOutcome, answer_document, route_document
+from laya_tui.answering.outcome import answer_document, route_document
 from laya_tui.commands import common, data
 from laya_tui.document.document import Document
 from laya_tui.render import bars
 from laya_tui.render.server_text import server_facts
+from laya_tui.render.words import model_name
 from laya_tui.terminal import console, options
 from laya_tui.terminal.palette import Palette
 from laya_tui.terminal.text import printable
@@ -91,9 +94,7 @@ def predict(
         decision = route_document(models, document)
     except TextError as error:
         raise InputError(f"The state is not valid JSON. {error} To read it as text, add --text.") from None
-    outcome = answer_document(models, document, decision)
-    if outcome.errors:
-        raise InputError(next(iter(outcome.errors.values())))
+    outcome, facts = _learned(models, document) if document.learned else _asked(models, document, decision)
     if (
         not outcome.answers
         and outcome.without_probabilities
@@ -103,14 +104,35 @@ def predict(
     if json or not sys.stdout.isatty():
         console.print_json(outcome.as_json())
     else:
-        _draw(outcome)
+        _draw(outcome, facts)
 
 
-def _draw(outcome: DocumentOutcome) -> None:
+def _asked(models: Models, document: Document, decision: RouteDecision) -> tuple[Outcome, list[str]]:
+    """The outcome, and the facts for the line under its bars."""
+    outcome = answer_document(models, document, decision)
+    if outcome.errors:
+        raise InputError(next(iter(outcome.errors.values())))
+    if outcome.remote:
+        facts = [str(outcome.remote.endpoint), *server_facts(outcome)]
+    else:
+        tokens = sum(answer.reading.input_tokens for answer in outcome.answers)
+        facts = [f"{outcome.engine} {outcome.dtype}", f"{tokens} tokens"]
+    return outcome, [model_name(outcome.model), *facts, f"{outcome.timings.total_ms:.0f} ms"]
+
+
+def _learned(models: Models, document: Document) -> tuple[Outcome, list[str]]:
+    """The checkpoint is loaded only if an answer needs it."""
+    from laya_runtime.learning.file import unpack
+
+    (outcome,) = models.outcomes(document, [document.state], document.questions)
+    was_asked = any(each.learning and each.learning.source != "learned" for each in outcome.all_answers)
+    asked = f"asked {model_name(outcome.model)}" if was_asked else "no checkpoint was asked"
+    return outcome, [asked, f"embedded by {model_name(unpack(document.learned).embedder)}"]
+
+
+def _draw(outcome: Outcome, facts: list[str]) -> None:
     from rich.console import Console
     from rich.text import Text
-
-    from laya_tui.render.words import model_name
 
     screen = Console(highlight=False)
     width = min(screen.width, 72)
@@ -119,10 +141,4 @@ def _draw(outcome: DocumentOutcome) -> None:
         screen.print(*bars.answer_lines(answer, width, labels, Palette()), "", sep="\n")
     for answer in outcome.without_probabilities:
         screen.print(Text(printable(answer.id), "bold"), Text(printable(answer.server_note)), "", sep="\n")
-    facts = [model_name(outcome.model)]
-    if outcome.remote:
-        facts += [str(outcome.remote.endpoint), *server_facts(outcome)]
-    else:
-        tokens = sum(answer.reading.input_tokens for answer in outcome.answers)
-        facts += [f"{outcome.engine} {outcome.dtype}", f"{tokens} tokens"]
-    screen.print(Text(" · ".join([*facts, f"{outcome.timings.total_ms:.0f} ms"]), "bright_black"))
+    screen.print(Text(" · ".join(facts), "bright_black"))

@@ -135,6 +135,7 @@ class Document(Settings):
 
         return replace(
             self.with_questions(moved(self.raw_questions)),
+            learned=self.learned and self.learned.for_ids(moved(self.learned.questions)),
             methods=moved(self.methods),
             thresholds=moved(self.thresholds),
             temperatures=moved(self.temperatures),

@@ -26,12 +26,15 @@ def as_python(document: Document, model: str) -> str:
     request = _request(document, model)
     state = request.pop("state")
     note = "# The starter is not Laya's weights: name english or multilingual for those.\n"
+    source = "workbench)  # or the path of the saved file"
+    if document.learned:
+        source = "workbench)  # run it in the folder of its learned file"
     return (
         "import json\n\nimport laya_runtime as laya\n\n"
         f"state = {_literal(state)}\n\n"
         f"{note if model == STARTER else ''}"
         f"workbench = {_literal(request)}\n\n"
-        "decider = laya.Decider(workbench)  # or the path of the saved file\n"
+        f"decider = laya.Decider({source}\n"
         "print(json.dumps(decider.predict(state), indent=2))\n"
     )
 

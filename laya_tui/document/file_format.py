@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,12 @@ from laya_runtime.specification.file import (
     questions_block,
     without_questions,
 )
+from laya_runtime.specification.learned import save_pair
 from laya_runtime.specification.settings import KEYS, Settings, read_settings
 from laya_runtime.specification.syntax import TextError, load, looks_like_json, parses
 from laya_runtime.text_files import MAX_FILE_BYTES, read_text
 from laya_tui.document.document import Document
+from laya_tui.document.learned import beside
 from laya_tui.document.matching import same, with_changes
 from laya_tui.document.splicing import indent_of, indented_like, rewrite
 from laya_tui.document.stored_text import StoredText
@@ -46,11 +49,12 @@ def write_document(path: Path, document: Document, encoding: str | None = None) 
         stored.text.strip() and document.layout.strip() and looks_like_json(stored.text) == was_json
     )
     as_json = was_json if is_saved_again else path.suffix.lower() == ".json"
+    document = beside(document, path)
     data = stored.encode(dumps(document, as_json=as_json))
     if len(data) > MAX_FILE_BYTES:
         limit = f"{MAX_FILE_BYTES // 10**6} MB"
         raise InputError(f"{path.name} is not saved: it would pass the limit of {limit}, and not open again.")
-    write_bytes(path, data)
+    save_pair(path, document.learned, partial(write_bytes, path, data))
 
 
 def loads(text: str) -> Document:
@@ -117,9 +121,9 @@ def _saved_state(document: Document) -> State:
 
 def _edited(original: str, document: Document) -> str:
     opened = loads(original)
-    if document == opened:
-        return original
     before, after = _frame(opened), _frame(document)
+    if document == opened and before.get("learned") == after.get("learned"):
+        return original
     rest, questions_text = without_questions(original)
     is_json = looks_like_json(original)
     if not is_json and questions_text == opened.questions_text and parses(rest):

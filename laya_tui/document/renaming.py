@@ -7,6 +7,7 @@ from laya_runtime.kinds import Question, ScoreQuestion, matching_options
 from laya_runtime.specification.entries import read_entries
 from laya_runtime.specification.settings import Case
 from laya_tui.document.document import Document
+from laya_tui.document.learned import learned_names
 
 
 class LabelTracker:
@@ -94,4 +95,8 @@ def _questions_of(document: Document) -> dict[str, Question]:
 
 def _labels_in(document: Document, id: str) -> list[str]:
     bias = document.methods[id].bias if id in document.methods else {}
-    return [*bias, *(case.expect[id] for case in document.cases if id in case.expect)]
+    return [
+        *bias,
+        *learned_names(document, id),
+        *(case.expect[id] for case in document.cases if id in case.expect),
+    ]

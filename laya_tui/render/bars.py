@@ -20,6 +20,7 @@ _LIKELIEST = 6
 _NUMBER_CELLS = 8  # the winner's mark, a space before the bar, and the probability after it
 _CHANGE_CELLS = 5
 _SHORT_BAR = 6
+_LEAST_MARKED = 0.05
 _SHORT_LABEL, _LONG_LABEL = 12, 28
 
 
@@ -40,6 +41,11 @@ def headline(answer: Answer) -> tuple[str, float]:
     """Return the name and the number that sum up an answer. For a noul the number is always P(true)."""
     index = max(answer.question.shown_options(), key=answer.probabilities.__getitem__)
     return answer.question.probability_name(index), answer.probabilities[index]
+
+
+def asked_alone(answer: Answer) -> list[float] | None:
+    """Where labels had a part in the answer, return the probabilities without them, if those are known."""
+    return answer.learning.asked if answer.learning and answer.learning.source != "asked" else None
 
 
 def shown_options(answer: Answer, *, unfolded: bool = False) -> list[int]:
@@ -83,10 +89,20 @@ def answer_lines(
         lines.append(_scale(answer, fit(name, labels), cells, palette))
     window = deciding_window(answer.window)
     other_methods = replace(method, windows=False) if window else method
-    for note in (method_words(other_methods), window):
+    for note in (_learning_words(answer), method_words(other_methods), window):
         for part in textwrap.wrap(note, max(width - 2, _SHORT_LABEL), max_lines=3, placeholder="…"):
             lines.append(Text(f"  {fit(part, width - 2)}", f"italic {palette.muted}"))
     return lines
+
+
+def _learning_words(answer: Answer) -> str:
+    if not answer.learning or answer.learning.source == "asked":
+        return ""
+    halves = {"asked": answer.learning.asked, "learned": answer.learning.learned}
+    headlines = {word: headline(answer._replace(probabilities=each)) for word, each in halves.items() if each}
+    return " · ".join(
+        f"{word} {printable(name[:80])} {value:.2f}" for word, (name, value) in headlines.items()
+    )
 
 
 def calibration(answer: Answer) -> str:
@@ -103,14 +119,19 @@ def _option_line(
     is_noul = answer.question.type == "noul"
     name = answer.question.probability_name(index)
     length = extras.lengths[index] if extras.lengths else value
+    drawn = Text(
+        _bar(length, extras.ranges[index] if extras.ranges else None, cells),
+        f"{palette.accent if wins else palette.primary} on {palette.track}",
+    )
+    if (asked := asked_alone(answer)) and asked[index] >= _LEAST_MARKED:
+        at = min(int(asked[index] * cells), cells - 1)
+        behind = (palette.accent if wins else palette.primary) if drawn.plain[at] == "█" else palette.track
+        drawn = Text.assemble(drawn[:at], ("┃", f"{palette.text} on {behind}"), drawn[at + 1 :])
     line = Text.assemble(
         ("▸ " if wins and not is_noul else "  ", palette.accent),
         (fit(name, labels), f"bold {palette.text}" if wins and not is_noul else palette.muted),
         " ",
-        (
-            _bar(length, extras.ranges[index] if extras.ranges else None, cells),
-            f"{palette.accent if wins else palette.primary} on {palette.track}",
-        ),
+        drawn,
         (f" {value:.2f}", palette.text if wins or is_noul else palette.muted),
     )
     change = value - extras.previous[index] if extras.previous else 0.0
@@ -175,6 +196,8 @@ def _badges(answer: Answer, width: int, palette: Palette, extras: Extras) -> lis
     elif answer.escalate is not None:
         decision.append(("act", f"bold {palette.good}"))
     crowded = width < 50 and len(badges) + len(decision) > 1
-    if answer.temperature.note and not crowded:
+    if answer.learning and answer.learning.source != "asked":
+        badges.append(("learned" if answer.learning.source == "learned" else "asked + learned", palette.good))
+    elif answer.temperature.note and not crowded:
         badges.append((f"T {answer.temperature.note.split()[0]}", palette.muted))
     return badges + decision

@@ -89,7 +89,8 @@ def _question(figures: Figures, by: Sequence[str]) -> dict[str, Any]:
         "cuts_known": answers.run.cuts_known,
         "unscored_lines": score.lines(score.is_left_out & score.labels.is_labelled),
         "routes": [
-            {**route._asdict(), "rows": part.count, "accuracy": part.accuracy}
+            {"routed": route.routed, "model": route.model, "rows": part.count, "accuracy": part.accuracy}
+            | ({"source": route.source} if route.source else {})
             for route, part in by_route(score)
         ],
         "budgets": list(map(asdict, figures.budgets)),

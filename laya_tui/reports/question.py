@@ -51,10 +51,12 @@ def by_column(score: Score, column: str) -> Iterator[Block]:
         yield Paragraph(others_in_json(len(slices) - _SHOWN_SLICES), "muted")
 
 
-def mistake_item(score: Score, mistake: Mistake) -> Item:
+def mistake_item(score: Score, mistake: Mistake, *, doubted: bool = False) -> Item:
+    """With `doubted`, it is the label that looks wrong, and not the answer."""
     confidence = Span(f"{mistake.confidence:.2f} ", "text", bold=True)
     place = Span(f"  {score.labels.sheet.unit} {mistake.line}", "muted")
-    return Item([confidence, *_wrong_answer(score, mistake), place], quote(mistake.text, "text", most=300))
+    words = _wrong_label(score, mistake) if doubted else _wrong_answer(score, mistake)
+    return Item([confidence, *words, place], quote(mistake.text, "text", most=300))
 
 
 def mistake_line(score: Score, mistake: Mistake) -> Line:
@@ -109,8 +111,8 @@ def foreign_notes(score: Score) -> list[str]:
     pairs = zip(score.answers.routes, score.answers.policies, strict=True)
     notes = (
         foreign_note(str(score.question.id), each.fitted_on, route.model)
-        for route, each in pairs
-        if each.fitted_on
+        for at, (route, each) in enumerate(pairs)
+        if each.fitted_on and (score.answers.route == at).any()
     )
     return list(dict.fromkeys(notes))
 
@@ -146,6 +148,11 @@ def _shortfall(promise: Promise) -> str:
 def _wrong_answer(score: Score, mistake: Mistake) -> list[Span]:
     answer, label = (score.question.display_name(option or 0) for option in (mistake.answer, mistake.label))
     return [quote(answer, "bad"), Span(", should be ", "muted"), quote(label, "good")]
+
+
+def _wrong_label(score: Score, mistake: Mistake) -> list[Span]:
+    answer, label = (score.question.display_name(option or 0) for option in (mistake.answer, mistake.label))
+    return [quote(answer, "accent"), Span(", but labelled ", "muted"), quote(label, "warning")]
 
 
 def _range(interval: tuple[float, float]) -> str:
@@ -222,7 +229,14 @@ def _answering(figures: Figures) -> Iterator[Fact]:
     for number, (route, part) in enumerate(by_route(score)):
         stand_in: list[str | Span] = [] if route.model == route.routed else [", for ", quote(route.routed)]
         rows = f"{counted(part.count, 'row')}, {part.accuracy:.1%} right: "
-        yield Fact("" if number else "Route", [rows, named_model(route.model), *stand_in])
+        blend = ", blended with what was learned" if route.source == "both" else ""
+        by: list[str | Span] = [named_model(route.model), *stand_in, blend]
+        yield Fact(
+            "" if number else "Route",
+            [rows, *(["learned, with no checkpoint asked"] if route.source == "learned" else by)],
+        )
+    if score.answers.is_learned:
+        yield Fact("", "A row that was learned from is answered here without its own label.", "muted")
     for number, budget in enumerate(figures.budgets):
         is_harmed = budget.options_cut or budget.instruction_tokens_lost
         yield Fact("" if number else "Budget", budget_words(budget), "warning" if is_harmed else None)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from laya_tui.runs.diff import Gain
 from laya_tui.runs.statistics import Errors
 from laya_tui.tuning.result import Finding, Tuned
 
@@ -28,7 +27,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "verdict": finding.verdict,
         "before": steps[0].accuracy if steps else None,
         "after": steps[-1].accuracy if steps else None,
-        "gain": _gain_json(finding.gain),
+        "gain": finding.gain and finding.gain.as_json(),
         "rows": finding.labelled,
         "search_rows": len(finding.halves.search),
         "held_out_rows": finding.rows,
@@ -38,7 +37,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
             {
                 "change": step.change,
                 "accuracy": step.accuracy,
-                "gain": _gain_json(step.gain),
+                "gain": step.gain and step.gain.as_json(),
                 **asdict(step.cost),
                 "calibration_error": step.calibration_error,
                 "macro_f1": step.macro_f1,
@@ -55,26 +54,6 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
             {"options": [question.answer_label(index) for index in pair.options], "lines": pair.lines}
             for pair in finding.confused
         ],
-        "doubtful_labels": [
-            {
-                "line": mistake.line,
-                "label": question.answer_label(mistake.label or 0),
-                "answer": question.answer_label(mistake.answer or 0),
-                "confidence": round(mistake.confidence, 4),
-            }
-            for mistake in finding.doubtful
-        ],
+        "doubtful_labels": [mistake.as_doubt(question) for mistake in finding.doubtful],
         "notes": finding.notes,
-    }
-
-
-def _gain_json(gain: Gain | None) -> dict[str, Any] | None:
-    if gain is None:
-        return None
-    return {
-        "size": gain.size,
-        "interval": gain.interval,
-        "fixed": gain.fixed,
-        "broken": gain.broken,
-        "p_value": gain.p_value,
     }

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -65,6 +65,9 @@ class Gain:
         if self.p_value >= SIGNIFICANCE:
             ends.append(0.0)
         return min(ends), max(ends)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("size", "interval", "fixed", "broken", "p_value")}
 
 
 class Marks(NamedTuple):

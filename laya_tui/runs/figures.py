@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from laya_runtime.kinds import Question
 from laya_runtime.questions import state_text
 from laya_tui.answering.budgets import Budget
 from laya_tui.data.rows import BadRow
@@ -41,6 +42,15 @@ class Mistake:
         label, answer = int(score.labels.option[row]), int(answers.option[row])
         return cls(record.line, text, label, answer, float(answers.top[row]))
 
+    def as_doubt(self, question: Question) -> dict[str, Any]:
+        """A doubtful label, as JSON."""
+        return {
+            "line": self.line,
+            "label": question.answer_label(self.label or 0),
+            "answer": question.answer_label(self.answer or 0),
+            "confidence": round(self.confidence, 4),
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class Figures:
@@ -71,6 +81,7 @@ class Figures:
         wrong = np.flatnonzero(score.is_wrong)
         surest = wrong[np.argsort(-score.answers.top[wrong], kind="stable")][:LISTED_MISTAKES]
         has_many = options > _TOP_PLACES
+        fit = fit and not score.answers.is_learned  # learning calibrates its own answers
         return cls(
             score,
             macro_f1=statistics.macro_f1(score.confusion),

@@ -38,6 +38,7 @@ def ask_rows(
     all_ids: Sequence[str] | None = None,
     pause: Pause | None = None,
     meter: Meter | None = None,
+    left_out: bool = False,
 ) -> list[Outcome | BadRow]:
     """An outcome for each row, in order. Rows with their own questions are asked those with these ids."""
     found: dict[int, Outcome | BadRow] = {}
@@ -54,7 +55,9 @@ def ask_rows(
             states[tuple(each for each in asked if each.id in ids), model][at] = state
     for (asked, model), some in states.items():
         own = settings if model == settings.model else replace(settings, model=model)
-        outcomes = models.outcomes(own, list(some.values()), asked, pause, all_ids=all_ids, meter=meter)
+        outcomes = models.outcomes(
+            own, list(some.values()), asked, pause, all_ids=all_ids, meter=meter, left_out=left_out
+        )
         found.update(zip(some, outcomes, strict=True))
     return [found[at] for at in range(len(rows))]
 
@@ -168,15 +171,17 @@ class Filler:
             paused += time.monotonic() - before
 
         methods = {id: each for run in group.runs for id, each in run.setup.document.methods.items()}
+        shared = first.setup.document
         outcomes = ask_rows(
             self._models,
-            replace(first.setup.document, methods=methods, fitted_on={}),
+            replace(shared, methods=methods, fitted_on=shared.fitted_on if shared.learned else {}),
             first.sheet,
             [first.sheet.rows[row] for row in rows],
             [run.question for run in group.runs],
             all_ids=first.setup.workflow_ids or None,
             pause=self._pause and pause,
             meter=meter,
+            left_out=True,
         )
         answered = [
             (row, each) for row, each in zip(rows, outcomes, strict=True) if isinstance(each, Outcome)
@@ -191,8 +196,9 @@ class Filler:
         layouts: dict[str, TokenRow] = {}
         for row, outcome in outcomes:
             answer = next(each for each in outcome.all_answers if each.id == run.setup.id)
-            answers.append((row, Route(outcome.decision.model, outcome.model), answer))
-            if (run, outcome.model) not in self._laid_out:
+            route = Route.of(outcome, answer)
+            answers.append((row, route, answer))
+            if route.source != "learned" and (run, outcome.model) not in self._laid_out:
                 self._laid_out.add((run, outcome.model))
                 layouts |= self._layout(run, outcome, answer.merged.deciding.request.question)
         return replace(work, answers=answers, layouts=layouts)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from laya_runtime.answer import Answer, cost
 from laya_runtime.errors import LayaError, ServerError
 from laya_runtime.kinds import Question
 from laya_runtime.policy import Policy
+from laya_runtime.routing.dispatch import Outcome
 from laya_runtime.specification.settings import Settings
 from laya_runtime.tokens.prompt import TokenRow
 from laya_tui.data.arrays import NONE, Flags, Floats, Ints
@@ -25,6 +26,29 @@ class Route(NamedTuple):
     routed: str
     model: str
     """The model that answered. It differs from the routed one where it stands in, or on a server."""
+    source: str = ""
+    """Under a file that has learned: "asked", "learned" or "both"."""
+    fitted_on: tuple[str, ...] = ()
+    """The checkpoints that a blend was fitted on, if `model` is not one of them."""
+
+    @classmethod
+    def of(cls, outcome: Outcome, answer: Answer) -> "Route":
+        if answer.learning is None:
+            return cls(outcome.decision.model, outcome.model)
+        return cls(outcome.decision.model, outcome.model, answer.learning.source, answer.policy.fitted_on)
+
+    @property
+    def is_learned(self) -> bool:
+        return self.source in ("learned", "both")
+
+    def policy(self, question: Question, settings: Settings) -> Policy:
+        """A learned answer is final, so no bias or temperature applies to it."""
+        if self.source == "learned":
+            return Policy(threshold=settings.thresholds.get(str(question.id)))
+        policy = settings.policy(question, self.model)
+        if self.source == "both":
+            return replace(policy, bias=None, temperature=None)
+        return replace(policy, fitted_on=self.fitted_on) if self.fitted_on else policy
 
 
 @dataclass(frozen=True)
@@ -45,7 +69,8 @@ class Batch:
         """The tokens that each model read. Where a server counts none, its passes stand in for them."""
         tokens: Counter[str] = Counter()
         for _, route, answer in self.answers:
-            tokens[route.model] += answer.reading.input_tokens or len(answer.passes)
+            if route.source != "learned":
+                tokens[route.model] += answer.reading.input_tokens or len(answer.passes)
         return tokens
 
 
@@ -87,6 +112,11 @@ class Run:
     def models(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(route.model for route in self.routes))
 
+    @property
+    def arrived(self) -> Ints:
+        """The rows that have been measured, the earliest first."""
+        return self._rows[: self._arrived]
+
     def add(self, batch: Batch) -> None:
         self.error = batch.error
         self.layouts |= batch.layouts
@@ -103,13 +133,16 @@ class Run:
         if route not in self.routes:
             self.routes.append(route)
         self._route[row] = self.routes.index(route)
-        self.tokens_known &= answer.reading.input_tokens > 0
+        self.tokens_known &= answer.reading.input_tokens > 0 or route.source == "learned"
         if answer.lacks_probabilities:
             self.unmeasured[row] = answer
             return
         at, cut = self._arrived, answer.reading.state_cut
-        self._logits[at] = answer.merged.logits
-        self._temperatures[at] = answer.merged.deciding.temperature.value
+        if route.is_learned:
+            self._logits[at], self._temperatures[at] = np.log(np.maximum(answer.probabilities, 1e-30)), 1
+        else:
+            self._logits[at] = answer.merged.logits
+            self._temperatures[at] = answer.merged.deciding.temperature.value
         self._rows[at], self._place[row], self._cut[row] = row, at, bool(cut)
         self.cuts_known &= cut is not None
         self._arrived += 1
@@ -124,7 +157,7 @@ class Run:
 
     def answers(self, settings: Settings) -> "Answers":
         """The answers so far, under the bias, temperature and threshold of `settings`."""
-        policies = tuple(settings.policy(self.question, route.model) for route in self.routes)
+        policies = tuple(route.policy(self.question, settings) for route in self.routes)
         latest, decided = self._latest or (None, 0)
         if latest and latest.policies == policies[: len(latest.policies)]:
             if np.array_equal(latest.asked, self.asked):
@@ -185,6 +218,12 @@ class Answers:
     @cached_property
     def is_measured(self) -> Flags:
         return ~np.isnan(self.top)
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether labels had a part in any of the answers."""
+        used = np.unique(self.route[self.route != NONE]).tolist()
+        return any(self.routes[at].is_learned for at in used)
 
     @property
     def may_escalate(self) -> bool:

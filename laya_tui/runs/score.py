@@ -117,8 +117,11 @@ class Score:
 
     @property
     def models(self) -> list[str]:
-        routes = np.unique(self.answers.route[self.rows]).tolist()
-        return sorted({self.answers.routes[at].model for at in routes})
+        """The checkpoints that answered, or would have if every answer was learned."""
+        routes = [self.answers.routes[at] for at in np.unique(self.answers.route[self.rows]).tolist()]
+        return sorted(
+            {each.model for each in [each for each in routes if each.source != "learned"] or routes}
+        )
 
     @cached_property
     def confusion(self) -> Ints:

@@ -22,6 +22,7 @@ _NO_PART_OF_A_SETUP = (
     "temperatures",
     "fitted_on",
     "aliases",
+    "learned",
     "cases",
     "wordings",
 )
@@ -36,7 +37,7 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
-    """Thresholds and temperatures are not part of it, as they change no winner."""
+    """Thresholds and temperatures change no winner of an asked answer, so they are not part of it."""
 
     document: Document
     """It holds only the one question, and only the state's columns under `data`."""
@@ -60,13 +61,16 @@ class Setup:
             data=data and Source(Path(), text_column=data.text_column, state_columns=data.state_columns),
         )
         reduced = _with_checkpoints_of_bias(document, reduced, id)
+        if document.learned:  # a blend weighs the asked probabilities, which the temperature moves
+            kept = {name: getattr(document, name) for name in ("learned", "temperatures", "fitted_on")}
+            reduced = replace(reduced, **kept)
         return cls(reduced, question, tuple(document.ids) if document.auto_task_detection else ())
 
     @classmethod
     def named(cls, document: Document, id: str) -> "Setup | None":
-        """None if the question is missing or has an error."""
+        """How the question is asked, without what it has learned. None if it is missing or has an error."""
         question = next((each for each in document.questions if str(each.id) == id), None)
-        return cls.of(document, question) if question else None
+        return cls.of(replace(document, learned=None), question) if question else None
 
     @property
     def id(self) -> str:

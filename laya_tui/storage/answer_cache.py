@@ -31,6 +31,7 @@ from laya_runtime.kinds import Question
 from laya_runtime.questions import State, state_text
 from laya_tui.answering.models import Models
 from laya_tui.storage.key_value import KeyValueFile
+from laya_tui.storage.vector_cache import cached_vectors
 from laya_tui.terminal import home, preferences
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ _CHECKPOINT_FILES = ("model.safetensors", "*.json", "encoder/*.json", "tokenizer
 
 def with_cache(models: Models) -> Models:
     """Wrap the models so that they look in the cache first. A cached reply has no `token_row`."""
-    return models.through(AnswerCache().around)
+    return models.through(AnswerCache().around, cached_vectors if preferences.keeps("history") else None)
 
 
 class AnswerCache:

@@ -108,6 +108,8 @@ def _read(place: Path) -> Draft:
         if (edited := _editor_folder(place) / name).is_file():
             document = with_editors_text(document, name, edited.read_text("utf-8-sig", "replace"))
     path = Path(record["path"]) if record["path"] else None
+    if path and document.learned:
+        document = replace(document, learned=replace(document.learned, folder=path.resolve().parent))
     at = time.localtime(record["at"])
     return Draft(place, document, path, record["fingerprint"], at, crashed=not record["closed"])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from laya_tui.answering.outcome import DocumentOutcome
 from laya_tui.document.document import Document
+from laya_tui.document.learned import with_learned
 from laya_tui.storage import store
 from laya_tui.terminal import home, preferences
 
@@ -36,12 +37,13 @@ def by_label(outcome: DocumentOutcome) -> dict[str, dict[str, float]]:
 
 
 def request_of(document: Document) -> Document:
-    return replace(document, cases=(), data=None, layout="")
+    return replace(document, cases=(), data=None, learned=None, layout="")
 
 
 def restored(past: Past, now: Document) -> Document:
     """Return the present document with the earlier run's request."""
-    return replace(past.document, cases=now.cases, data=now.data, layout=now.layout, version=now.version)
+    document = replace(past.document, cases=now.cases, data=now.data, layout=now.layout, version=now.version)
+    return with_learned(document, now.learned)
 
 
 def record(outcome: DocumentOutcome) -> None:

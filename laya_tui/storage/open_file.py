@@ -12,6 +12,7 @@ from laya_runtime.specification.file import NotAWorkbenchFile
 from laya_runtime.text_files import read_bytes
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document, write_document
+from laya_tui.document.learned import beside, with_learned
 from laya_tui.document.state_files import with_state_file
 from laya_tui.storage import drafts
 
@@ -27,12 +28,16 @@ class ChangedOnDisk(InputError):
 
 class OpenFile:
     def __init__(self, document: Document, path: Path | None = None, encoding: str | None = None) -> None:
+        if document.learned:  # a save deletes the file that undo may bring back
+            with suppress(InputError):  # the answers show this error
+                document = replace(document, learned=document.learned.in_memory())
         self.document = document
         self.path = path and path.absolute()
         self.removed: tuple[Removed, ...] = ()
         """These are the parts that cleaning took out of an opened email."""
         self.restored = False
         self._saved: Document | None = document
+        self._learned_on_disk = document.learned
         self._fingerprint = _fingerprint(path)
         self._draft = drafts.DraftFile()
         self._encoding = encoding
@@ -80,6 +85,10 @@ class OpenFile:
     def unsaved(self) -> bool:
         return self._without_flags() != self._saved
 
+    @property
+    def needs_draft(self) -> bool:
+        return self._drafted() != self._saved
+
     def override(self, **flags: Any) -> None:
         """Apply command-line flags. They hold for this run only, and are never stored."""
         self._flags = {name: (value, getattr(self.document, name)) for name, value in flags.items()}
@@ -97,24 +106,25 @@ class OpenFile:
             problem = "has changed on disk since it was opened" if path == self.path else "already exists"
             raise ChangedOnDisk(f"{path} {problem}.")
         data = self._data_seen_from(path.parent)
-        saved = replace(self._without_flags(), data=data)
+        saved = beside(replace(self._without_flags(), data=data), path)
         if self.unsaved or not is_as_opened:
             write_document(path, saved, self._encoding)
-        if data != self.document.data:
-            self.document = replace(self.document, data=data)
+        if data != self.document.data or self.document.learned is not saved.learned:
+            self.document = replace(self.document, data=data, learned=saved.learned)
         self.path, self._saved, self._fingerprint = path, saved, _fingerprint(path)
+        self._learned_on_disk = saved.learned
         self._draft.remove()
 
     def abandon_changes(self) -> None:
         """Let the file be closed without a draft."""
-        self._saved = self._without_flags()
+        self._saved = self._drafted()
 
     def keep_draft(self, *, closed: bool = False) -> Path | None:
         """Return where the draft is, if there is unsaved work.
 
         `closed` is for a file that is closed on purpose: its draft is then offered later, not reopened.
         """
-        if not self.unsaved:
+        if not self.needs_draft:
             self._draft.remove()
             return None
         try:
@@ -134,7 +144,17 @@ class OpenFile:
         self._write(aside, closed=True)
 
     def _write(self, draft: drafts.DraftFile, *, closed: bool) -> None:
-        draft.write(self._without_flags(), self.path, self._fingerprint, closed=closed)
+        draft.write(self._drafted(), self.path, self._fingerprint, closed=closed)
+
+    def _drafted(self) -> Document:
+        """A draft names only a learned file that is on disk. The table's labels teach the rest again."""
+        document = self._without_flags()
+        learned, on_disk = document.learned, self._learned_on_disk
+        if learned is None:
+            return document
+        if on_disk and on_disk.sha256 == learned.sha256:
+            on_disk = on_disk.for_ids(learned.questions)
+        return with_learned(document, on_disk)
 
     def _without_flags(self) -> Document:
         """Return the document without the flags' values. A setting that was since edited in the app stays."""

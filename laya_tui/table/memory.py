@@ -50,6 +50,7 @@ class Place:
     """The line of the row that had the cursor."""
     least_sure_first: bool = False
     filter: Filter = field(default_factory=Filter)
+    learns: bool = True
 
 
 @dataclass
@@ -116,7 +117,13 @@ def _place(record: dict[str, Any]) -> Place:
     texts = {name: str(value) for name, value in stored.items() if value is not None and name != "lines"}
     lines = None if stored["lines"] is None else tuple(map(int, stored["lines"]))
     shown = Filter(lines=lines, **texts)
-    return Place(str(record["question"]), int(record["line"]), bool(record["least_sure_first"]), shown)
+    return Place(
+        str(record["question"]),
+        int(record["line"]),
+        bool(record["least_sure_first"]),
+        shown,
+        bool(record.get("learns", True)),
+    )
 
 
 def _run(record: dict[str, Any]) -> PastRun:

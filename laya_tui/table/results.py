@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +13,12 @@ from laya_tui.runs.diff import Diff, changed_answers
 from laya_tui.runs.run import Answers, Run
 from laya_tui.runs.score import Score
 
+if TYPE_CHECKING:  # a table with no labels never needs it
+    from laya_tui.runs.learning import LearnedAnswers
+
 KINDS = {
     "wrong": "the answer is not the label",
+    "doubtful": "a label that the other labels contradict",
     "broken": "right before the last change, wrong now",
     "fixed": "wrong before the last change, right now",
     "changed": "a different answer since the last change",
@@ -28,19 +33,25 @@ KINDS = {
 @dataclass(frozen=True, eq=False)
 class Results:
     labels: Labels
-    answers: Answers
+    asked: Answers
     other: Answers | None = None
     """Those of the run that it is compared with."""
     other_is_trial: bool = False
     """Whether `other` is of a setup that is being tried out. If not, it is of an earlier one."""
+    learned: "LearnedAnswers | None" = None
+
+    @property
+    def answers(self) -> Answers:
+        """The final ones. Runs are compared on `asked`, as a wording changes nothing else."""
+        return self.learned if self.learned and self.learned.learner.helps else self.asked
 
     @property
     def run(self) -> Run:
-        return self.answers.run
+        return self.asked.run
 
     @property
     def runs(self) -> list[Run]:
-        return [each.run for each in (self.answers, self.other) if each]
+        return [each.run for each in (self.asked, self.other) if each]
 
     @property
     def error(self) -> str:
@@ -50,12 +61,23 @@ class Results:
     def score(self) -> Score:
         return Score(self.labels, self.answers)
 
+    @cached_property
+    def asked_score(self) -> Score:
+        return self.score if self.answers is self.asked else Score(self.labels, self.asked)
+
+    @cached_property
+    def doubtful(self) -> Flags:
+        flags = self._no_rows
+        if self.learned and self.learned.learner.helps:
+            flags[self.learned.contradicted(self.labels)] = True
+        return flags
+
     @property
     def pair(self) -> tuple[Answers, Answers] | None:
         """The answers before and after the change, where two runs are compared."""
         if self.other is None:
             return None
-        return (self.answers, self.other) if self.other_is_trial else (self.other, self.answers)
+        return (self.asked, self.other) if self.other_is_trial else (self.other, self.asked)
 
     @cached_property
     def diff(self) -> Diff | None:
@@ -68,13 +90,14 @@ class Results:
     @cached_property
     def waiting(self) -> int:
         """How many labelled rows either run has still to answer."""
-        done = self.answers.asked & self.other.asked if self.other else self.answers.asked
+        done = self.asked.asked & self.other.asked if self.other else self.asked.asked
         return int((self.labels.is_labelled & ~done).sum())
 
     def of_kind(self, kind: str) -> Flags:
         """The rows of one of `KINDS`, or else all."""
         kinds: dict[str, Callable[[], Flags]] = {
             "wrong": lambda: self.score.is_wrong,
+            "doubtful": lambda: self.doubtful,
             "broken": lambda: self.diff.broken if self.diff else self._no_rows,
             "fixed": lambda: self.diff.fixed if self.diff else self._no_rows,
             "changed": lambda: self.changed,

@@ -31,7 +31,8 @@ class RunList:
 
     def used_another_model(self, routed: str, model: str) -> bool:
         """Whether rows that were routed to `routed` have answers from a checkpoint other than `model`."""
-        return any(dict(run.routes).get(routed, model) != model for run in self._recent)
+        routes = (route for run in self._recent for route in run.routes)
+        return any(route.routed == routed and route.model != model for route in routes)
 
     def forget_answers(self) -> None:
         self._recent = []
@@ -44,7 +45,8 @@ class RunList:
         """A score counts once every labelled row has its answer."""
         if not results.labels.is_complete or results.waiting or not results.run.models:
             return
-        self._memory.score(results.run.setup, results.score.right, results.score.count, results.run.models)
+        score = results.asked_score
+        self._memory.score(results.run.setup, score.right, score.count, results.run.models)
         if other := results.other:
             marks = Marks.of_wording(results.labels, other)
             self._memory.score(

@@ -147,13 +147,6 @@ def _noul_labels(now: Situation) -> Iterator[Change]:
         yield now.with_wording("labels false and true", {"labels": None})
 
 
-def _orders(now: Situation) -> Iterator[Change]:
-    has_many = now.question.type == "choice" and len(now.question.options) > 2
-    for count in (1, 2, 4) if has_many else (1, 2):
-        if count != now.method.orders:
-            yield now.with_method(f"orders: {count}", orders=count)
-
-
 def _with_budgets(budgets: dict[str, Any], document: Document) -> Document:
     return replace(document, **budgets)
 
@@ -195,6 +188,5 @@ STAGES = (
     Stage("another spelling of the labels", _spelling),
     Stage("the options without their descriptions", _descriptions),
     Stage("other names for true and false", _noul_labels),
-    Stage("several orders of the options", _orders),
 )
 """What is cut is mended first, as no wording can help while the model does not read it."""

@@ -78,6 +78,10 @@ class Clock:
         self._tokens_computed += computed
         self._tokens_left -= tokens
 
+    def show(self, doing: str) -> None:
+        self.doing = doing
+        self.tick()
+
     def tick(self) -> None:
         before = time.monotonic()
         self._pause()

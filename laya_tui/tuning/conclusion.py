@@ -5,31 +5,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from laya_runtime.kinds import NoulQuestion
-from laya_runtime.methods.method import MAX_BIAS
 from laya_tui.data.arrays import Ints
 from laya_tui.document.document import Document
-from laya_tui.runs import thresholds
 from laya_tui.runs.calibration import with_fitted_temperature
 from laya_tui.runs.diff import Gain
 from laya_tui.runs.score import Score
 from laya_tui.runs.statistics import Z_95, Z_POWER, more_labels
-from laya_tui.runs.thresholds import Promise
 from laya_tui.tuning import doubts, fitting, notes
 from laya_tui.tuning.halves import FEWEST_IN_A_HALF, Halves
+from laya_tui.tuning.promises import with_promise
 from laya_tui.tuning.proof import Proof
 from laya_tui.tuning.race import Candidate
 from laya_tui.tuning.result import Finding, Goals
 from laya_tui.tuning.search import Search
 from laya_tui.tuning.trials import Trials, question_of, tokens_per_row
 
-DEFAULT_RIGHT = 0.95
 _LABELS_TO_START = 100
 """This many are usually enough to prove a large gain."""
 _GAIN_WORTH_FINDING = 0.05
 _FEWEST_UNCOMMON_ROWS = 8
 """It takes this many held-out rows with a label other than the commonest to judge the answers."""
 _ROWS_TO_RULE_OUT_A_LINK = 100
+_BIAS_STEPS = {"choice": "bias", "noul": "bias (cut point)", "score": "bias (cut points)"}
 
 Ladder = list[tuple[str, Document]]
 """The document as written, and then each change by name, with the document that has it and those before."""
@@ -69,7 +66,23 @@ class Conclusion:
             finding = replace(finding, verdict="improved", gain=proof.gain(written, base))
         else:
             finding = self._without_gain(finding, proof, [name for name, _ in own_steps], best)
+        if learned := self._learning_steps(proof, ladder):
+            gain = proof.gain(written, learned[-1][1])
+            ladder, finding = (
+                learned,
+                replace(finding, verdict="improved", gain=gain, rejected="", more_labels=None),
+            )
         return self._finish(finding, proof, ladder)
+
+    def _learning_steps(self, proof: Proof, ladder: Ladder) -> Ladder | None:
+        """Learning takes the place of a new bias. It is kept if it loses to no other step, and is proven."""
+        steps = [step for step in ladder if step[0] not in _BIAS_STEPS.values()]
+        written, asked = ladder[0][1], steps[-1][1]
+        asked = asked.without_values_fitted_elsewhere(self.halves.id, self._searched(asked).models)
+        learned = self.trials.with_learner(asked, self.halves.labels)
+        if learned is asked or proof.gain(ladder[-1][1], learned).size < 0:
+            return None
+        return [*steps, ("learning from the labels", learned)] if proof.shows_gain(written, learned) else None
 
     def _own_steps(self) -> Ladder:
         best = self.search.best
@@ -79,8 +92,7 @@ class Conclusion:
         ]
         biased = fitting.with_fitted_bias(best.document, self._searched(best.document))
         if biased != best.document:
-            names = {"choice": "bias", "noul": "bias (cut point)", "score": "bias (cut points)"}
-            steps.append((names[self.halves.labels.question.type], biased))
+            steps.append((_BIAS_STEPS[self.halves.labels.question.type], biased))
         return steps
 
     def _proof(self, documents: list[Document]) -> Proof:
@@ -146,22 +158,16 @@ class Conclusion:
         searched = self._searched(kept)
         if error := searched.answers.run.error:
             raise error
-        calibrated = with_fitted_temperature(
-            kept.without_values_fitted_elsewhere(id, searched.models), searched
-        )
-        catch = self.goals.catch if isinstance(finding.question, NoulQuestion) else None
-        if catch:
-            promised, promise = _with_catch_promised(calibrated, proof.score(calibrated), catch)
-        else:
-            promised, promise = _with_right_promised(
-                calibrated, proof.score(calibrated), self.goals.right or DEFAULT_RIGHT
-            )
+        calibrated = kept.without_values_fitted_elsewhere(id, searched.models)
+        if not searched.answers.is_learned:  # learning calibrates its own answers
+            calibrated = with_fitted_temperature(calibrated, searched)
+        promised, promise = with_promise(calibrated, proof.score(calibrated), self.goals)
         final = kept
-        if is_changed or (promise.supported and (catch or self.goals.right)):
+        if is_changed or (promise.supported and self.goals.asks_of(finding.question)):
             final, promise = promised, replace(promise, written=promise.supported)
             if is_changed:
                 ladder[-1] = (ladder[-1][0], calibrated)
-            if promised.methods != calibrated.methods:
+            if (promised.methods, promised.learned) != (calibrated.methods, calibrated.learned):
                 ladder.append((f"cut point to catch {100 * promise.target:g}%", promised))
 
         seen = self._score(calibrated, np.append(proof.rows, self.halves.search))
@@ -194,24 +200,3 @@ class Conclusion:
 def rows_to_prove(size: float, changed: float) -> int:
     """About how many held-out rows show a gain of `size`, where this share of rows is fixed or broken."""
     return math.ceil((Z_95 + Z_POWER) ** 2 * changed / size**2 + 2 / size)
-
-
-def _with_right_promised(document: Document, held_out: Score, target: float) -> tuple[Document, Promise]:
-    promise = thresholds.promise_right(held_out, target)
-    if promise.setting is None:
-        return document, promise
-    return thresholds.with_fitted_threshold(document, held_out, promise.setting), promise
-
-
-def _with_catch_promised(document: Document, held_out: Score, target: float) -> tuple[Document, Promise]:
-    sample, question = thresholds.random_sample(held_out), held_out.question
-    logits, labels = sample.answers.run.logits(sample.rows), int(held_out.labels.is_labelled.sum())
-    false, true = document.method(question).bias_by_option(question) or (0.0, 0.0)
-    promise = thresholds.bias_for_recall(
-        logits[:, 1] - logits[:, 0], sample.truth == 1, true - false, target, labels
-    )
-    if promise.setting is None or promise.setting == true - false:
-        return document, promise
-    if promise.setting > MAX_BIAS:
-        return document, Promise("catch", target, supported=False)
-    return fitting.with_bias(document, held_out, np.array([0, promise.setting])), promise

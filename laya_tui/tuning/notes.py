@@ -38,7 +38,7 @@ def about_the_changes(written: Document, final: Document, held_out: Score, promi
     id = str(held_out.question.id)
     before, after = question_of(written, id), question_of(final, id)
     keys = [
-        (each.model, each.budgets, each.methods.get(id), each.temperatures.get(id))
+        (each.model, each.budgets, each.methods.get(id), each.temperatures.get(id), each.learned)
         for each in (written, final)
     ]
     if before == after and keys[0] == keys[1]:

@@ -1,6 +1,6 @@
 """What tuning was asked for, and what it found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -39,6 +39,13 @@ class Goals:
 
     right: float | None = None
     catch: float | None = None
+
+    def check(self, questions: Iterable[Question]) -> None:
+        if self.catch and not any(question.type == "noul" for question in questions):
+            raise InputError("A share to catch is for a noul, and no noul has labels here.")
+
+    def asks_of(self, question: Question) -> bool:
+        return bool(self.right or (self.catch and question.type == "noul"))
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,11 @@ class Tuned:
 
     @property
     def changed_keys(self) -> list[str]:
-        changed = [key for key in _TUNED_KEYS if getattr(self.start, key) != getattr(self.document, key)]
+        changed = [
+            key
+            for key in (*_TUNED_KEYS, "learned")
+            if getattr(self.start, key) != getattr(self.document, key)
+        ]
         return [key.removesuffix("_text") for key in changed]
 
     @property
@@ -120,9 +131,7 @@ class Tuned:
 
     def unmade_promises(self, goals: Goals) -> list[str]:
         """The ids of the questions that lack a promise which was asked for."""
-        wanted = (
-            each for each in self.findings if goals.right or (goals.catch and each.question.type == "noul")
-        )
+        wanted = (each for each in self.findings if goals.asks_of(each.question))
         return [each.id for each in wanted if not (each.promise and each.promise.written)]
 
     @property
@@ -139,5 +148,6 @@ class Tuned:
         if not self.fits(document):
             raise InputError("The questions or their settings have changed since this run. Tune again.")
         return replace(
-            document, **{key: getattr(self.document, key) for key in (*_TUNED_KEYS, *_KEYS_THAT_FOLLOW)}
+            document,
+            **{key: getattr(self.document, key) for key in (*_TUNED_KEYS, *_KEYS_THAT_FOLLOW, "learned")},
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from laya_runtime.errors import InputError
 from laya_runtime.specification.settings import Wording
 from laya_tui.document.document import Document
+from laya_tui.runs.learning import ROWS_TO_ASK
 from laya_tui.runs.run import Run
 from laya_tui.tuning.changes import STAGES, Change, Situation, Stage
 from laya_tui.tuning.halves import Halves
@@ -13,7 +14,6 @@ from laya_tui.tuning.race import FIRST_LAP, Candidate, race
 from laya_tui.tuning.trials import Trials, tokens_per_row
 
 _RESCUE_GROUP = 10
-_MOST_ROWS_TO_FIT = 2_000
 _ROWS_TO_INSPECT = 3 * FIRST_LAP
 """A stage looks at the answers to this many rows, to see what is cut and which checkpoint answers."""
 _EXPECTED_ROWS = 5 * FIRST_LAP
@@ -55,7 +55,7 @@ class Search:
         self.trials.clock.expect(self._tokens_after_the_races())
         if self.changes_question:
             self.trials.clock.doing = f"{title}: fitting the bias and the temperature"
-            self._ask_best(_MOST_ROWS_TO_FIT)
+            self._ask_best(ROWS_TO_ASK)
 
     def _can_be_asked(self) -> bool:
         """A choice whose options do not fit at all starts from a tournament."""
@@ -127,6 +127,6 @@ class Search:
         for each, run in zip(self.halves, self._runs_of(self.best.document), strict=True):
             rows = len(each.held_out) * (1 + len(self.best.changes)) + self.rows_afterwards / len(self.halves)
             if self.changes_question:
-                rows += min(len(each.search), _MOST_ROWS_TO_FIT) - int(run.asked.sum())
+                rows += min(len(each.search), ROWS_TO_ASK) - int(run.asked.sum())
             tokens += rows * tokens_per_row(run)
         return tokens

@@ -8,11 +8,14 @@ import numpy as np
 
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
+from laya_runtime.learning.file import learner_for
 from laya_runtime.routing.dispatch import Dispatcher
 from laya_tui.data.arrays import Ints
 from laya_tui.data.labels import Labels
 from laya_tui.document.document import Document
+from laya_tui.document.learned import with_learners
 from laya_tui.runs.filling import Filler
+from laya_tui.runs.learning import LearnedAnswers, Pool, learn
 from laya_tui.runs.run import Batch, Run
 from laya_tui.runs.score import Score
 from laya_tui.runs.setup import Setup
@@ -31,6 +34,8 @@ class Cost:
 class Trials:
     def __init__(self, models: Dispatcher, clock: Clock) -> None:
         self.models, self.clock = models, clock
+        self.pool: Pool | None = None
+        """The labelled rows, once they are embedded."""
         self._runs: dict[object, Run] = {}
         self._timed_seconds: dict[str, float] = defaultdict(float)
         self._timed_tokens: dict[str, float] = defaultdict(float)
@@ -41,7 +46,7 @@ class Trials:
         method = repr(replace(document.method(question), bias={}))
         key = (labels.sheet, question, method, document.model, document.budgets)
         if key not in self._runs:
-            self._runs[key] = Run(Setup.of(document, question), labels.sheet)
+            self._runs[key] = Run(Setup.of(replace(document, learned=None), question), labels.sheet)
         return self._runs[key]
 
     def ask(self, runs: Sequence[Run], rows: Ints) -> None:
@@ -56,7 +61,24 @@ class Trials:
         """On those of the rows that have been answered. A wording keeps each option in its place."""
         counted = np.zeros(len(labels.option), bool)
         counted[rows] = True
-        return Score(labels, self.run(document, labels).answers(document), counted)
+        answers = self.run(document, labels).answers(document)
+        if self.pool and document.learned and (learner := learner_for(document.learned, answers.question)):
+            # It was fitted on the pool, and has only a copy of the pool's space since it was packed.
+            learner = replace(learner, space=self.pool.features.space)
+            answers = LearnedAnswers.of(self.pool, learner, answers, document)
+        return Score(labels, answers, counted)
+
+    def with_learner(self, document: Document, labels: Labels) -> Document:
+        """Learn from all the labels. The document is unchanged if they teach nothing, or time runs out."""
+        with self.clock.limit(1):
+            if self.pool:
+                self.clock.doing = f"{labels.question.id}: learning from the labels"
+                asked, embedder = self.run(document, labels).answers(document), self.pool.embedder
+                if (learner := learn(self.pool, labels, asked, self.clock.tick)).helps:
+                    return with_learners(
+                        document, {str(labels.question.id): learner}, embedder.name, embedder.revision
+                    )
+        return document
 
     def cost(self, run: Run) -> Cost:
         """Cached passes take no time, so the time is worked out from tokens and each checkpoint's pace."""

@@ -9,11 +9,17 @@ import numpy as np
 
 from laya_runtime.checkpoints import catalog, hub
 from laya_runtime.errors import InputError
+from laya_runtime.learning.embedder import Embedder
 from laya_runtime.routing.dispatch import Dispatcher
 from laya_runtime.specification.settings import Wording
 from laya_tui.data.selection import Selection, select_cases
 from laya_tui.document.document import Document
+from laya_tui.document.learned import without_learners
 from laya_tui.runs.diff import Diff, Marks
+from laya_tui.runs.learning import Pool
+from laya_tui.runs.run import Run
+from laya_tui.runs.score import Score
+from laya_tui.runs.setup import Setup
 from laya_tui.tuning import wordings
 from laya_tui.tuning.clock import Clock
 from laya_tui.tuning.conclusion import Conclusion
@@ -22,10 +28,11 @@ from laya_tui.tuning.proof import Proof
 from laya_tui.tuning.race import Candidate
 from laya_tui.tuning.result import Goals, Tuned
 from laya_tui.tuning.search import Search
-from laya_tui.tuning.trials import Trials
+from laya_tui.tuning.trials import Trials, question_of
 
 _SEARCH_SHARE = 0.6
 """Under a time limit, the rest is kept for the held-out rows."""
+_EMBEDDING_SHARE = 0.4
 _ANSWERS_PER_ROW = 4
 """The estimate of the time left assumes this many answers for each labelled row."""
 _MOST_TRIED_WORDINGS = 8
@@ -40,6 +47,8 @@ class Alternatives:
 
     checkpoints: Sequence[str] = ()
     tried: Tried = field(default_factory=dict)
+    embedder: Embedder | None = None
+    """With none, nothing is learned."""
 
 
 def downloaded_checkpoints() -> list[str]:
@@ -57,27 +66,30 @@ def tune(
     started, questions = time.monotonic(), start.checked_questions()
     wordings.check_listed(start)
     every = [Halves.of(labels) for labels in selection.labels.values() if labels.is_labelled.any()]
-    if goals.catch and not any(halves.labels.question.type == "noul" for halves in every):
-        raise InputError("A share to catch is for a noul, and no noul has labels here.")
+    goals.check(halves.labels.question for halves in every)
     trials, notes = Trials(models, clock), []
     tunable = [halves for halves in every if not halves.too_few]
+    if tunable and alternatives.embedder:
+        with clock.limit(_EMBEDDING_SHARE):
+            trials.pool = Pool.of_labelled(models, alternatives.embedder, selection, start, clock.show)
 
-    shared = Candidate(start)
+    shared = Candidate(replace(start, learned=None))
     if len(tunable) == len(questions) > 1:
         with clock.limit(1 / (len(every) + 1)):
-            shared = _shared_keys(trials, start, tunable, alternatives)
+            shared = _shared_keys(trials, shared.start, tunable, alternatives)
     elif tunable and len(questions) > 1:
         notes.append(
             "The checkpoint and the budgets were left alone, as not every question has enough labels."
         )
 
-    document, findings = shared.document, []
+    document, findings = replace(shared.document, learned=start.learned), []
     for number, halves in enumerate(every):
         later = every[number + 1 :]
+        base = without_learners(document, [halves.id])
         search = Search(
             trials,
             [halves],
-            Candidate(document),
+            Candidate(base),
             changes_question=True,
             changes_file=len(questions) == 1,
             checkpoints=alternatives.checkpoints,
@@ -88,7 +100,9 @@ def tune(
             if not halves.too_few:
                 with clock.limit(_SEARCH_SHARE, searching=True):
                     search.run()
-            document, finding = Conclusion(trials, halves, shared, search, goals).reach()
+            changed, finding = Conclusion(trials, halves, shared, search, goals).reach()
+        if changed != base or shared.changes:  # otherwise the question keeps what it had learned
+            document = changed
         findings.append(finding)
 
     routes = [route for halves in every for route in trials.run(document, halves.labels).routes]
@@ -149,9 +163,10 @@ def _broken_cases(trials: Trials, before: Document, after: Document) -> list[str
     trials.clock.doing, broken = "Checking the pinned cases", set()
     with trials.clock.limit(1):
         for labels in cases.labels.values():
-            rows = np.flatnonzero(labels.is_labelled)
-            trials.ask([trials.run(before, labels), trials.run(after, labels)], rows)
-            old, new = (trials.score(document, labels, rows) for document in (before, after))
+            id = str(labels.question.id)
+            runs = [Run(Setup.of(each, question_of(each, id)), labels.sheet) for each in (before, after)]
+            trials.ask(runs, np.flatnonzero(labels.is_labelled))
+            old, new = Score(labels, runs[0].answers(before)), Score(labels, runs[1].answers(after))
             broken.update(new.lines(Diff(labels, Marks.of(old), Marks.of(new)).broken))
         numbers = ", ".join(map(str, sorted(broken)))
         return [f"These pinned cases passed, and fail with the changes: {numbers}."] if broken else []

@@ -9,13 +9,16 @@ from pathlib import Path
 
 from laya_runtime.errors import InputError, LayaError
 from laya_runtime.presets import PRESETS
+from laya_runtime.specification.learned import save_pair
 from laya_runtime.text_files import EncodingUnclear
 from laya_tui.data.suffixes import DATA_SUFFIXES, is_dataset_name
 from laya_tui.document import export
 from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_preset
+from laya_tui.document.learned import beside
 from laya_tui.document.state_files import with_state_file
 from laya_tui.files import write_text
+from laya_tui.render.words import some_of
 from laya_tui.storage import drafts
 from laya_tui.storage.open_file import DOCUMENT_SUFFIXES, ChangedOnDisk, OpenFile
 from laya_tui.terminal import clipboard
@@ -125,21 +128,26 @@ class FileActions:
             self._workspace.live.request(self._workspace.document, is_row=self._workspace.shows_row)
             self._workspace.edited.publish(None)
         self._workspace.live.accept_cases()
-        self._workspace.tell(f"Saved {path.name}")
+        learned = self._workspace.document.learned
+        lessons = f", with what {some_of(list(learned.questions), 3)} learned" if learned else ""
+        self._workspace.tell(f"Saved {path.name}{lessons}")
 
     def _choose(self, title: str, message: str, choices: Mapping[str, Callable[[], None]]) -> None:
         calls = list(choices.values())
         Choice(title, message, list(choices)).ask(self._app, lambda at: self._attempt(calls[at]))
 
-    def _request(self, format: str) -> str:
+    def _request(self, format: str, document: Document) -> str:
         """Build the export. It names the checkpoint that answered on screen, so that its answers match."""
         live = self._workspace.live
         if live.outcome is None or live.error:
             raise InputError(f"There is no answered request to export. {live.error}")
-        return export.FORMATS[format][0](self._workspace.document, live.outcome.asked_model)
+        return export.FORMATS[format][0](document, live.outcome.asked_model)
 
     def copy(self, format: str) -> None:
-        request = self._request(format)
+        document = self._workspace.document
+        if document.learned and self._workspace.open_file.unsaved:
+            raise InputError("A copy only names the learned file, so save first (ctrl+s), or export it.")
+        request = self._request(format, document)
         if clipboard.copy(request):
             self._workspace.tell(f"Copied as {format}.")
         else:
@@ -155,7 +163,8 @@ class FileActions:
                 }
                 self._choose("Not exported", f"{path} already exists.", choices)
                 return
-            write_text(path, self._request(format))
+            document = beside(self._workspace.document, path)
+            save_pair(path, document.learned, partial(write_text, path, self._request(format, document)))
             self._workspace.tell(f"Exported {path.name}")
 
         name = export.FORMATS[format][1]

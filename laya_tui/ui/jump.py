@@ -27,6 +27,7 @@ DESTINATIONS = (
     Destination("d", "data", "Data", "the table, or open a file of rows"),
     Destination("t", "toggle_text", "Text", "the questions as text, and back"),
     Destination("i", "inspect", "Inspect", "what the model read, and why it answered so"),
+    Destination("n", "view('Similar')", "Similar", "the nearest labelled rows"),
     Destination("r", "view('Router')", "Router", "pin and compare checkpoints and servers"),
     Destination("l", "view('Lint')", "Lint", "known failures, with their fixes"),
     Destination("c", "view('Cases')", "Cases", "pinned states, checked after each edit"),

@@ -89,7 +89,7 @@ class LiveAnswers:
     @property
     def answers_so_far(self) -> list[Answer]:
         """The last outcome's answers, with those of the run in progress in their place."""
-        answers = {answer.id: answer for answer in self.outcome.answers} if self.outcome else {}
+        answers = {answer.id: answer for answer in self.outcome.final_answers} if self.outcome else {}
         if not (self.arrived and self._wanted):
             return list(answers.values())
         answers |= self.arrived

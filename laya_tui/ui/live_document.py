@@ -13,8 +13,10 @@ from laya_runtime.backends.http.remote import Remote
 from laya_runtime.errors import InputError, LayaError
 from laya_runtime.kinds import Question
 from laya_runtime.questions import State
+from laya_runtime.specification.learned import LearnedFile
 from laya_tui.answering.models import Models
 from laya_tui.document.document import Document
+from laya_tui.document.learned import with_learned
 from laya_tui.document.renaming import LabelTracker
 from laya_tui.storage.drafts import DraftsAreOff
 from laya_tui.storage.open_file import OpenFile
@@ -98,6 +100,12 @@ class LiveDocument:
         if self._draft_timer is None:  # not restarted by each key, or steady typing would never be kept
             self._draft_timer = self.app.set_timer(_DRAFT_SECONDS, self.keep_draft)
 
+    def take_learned(self, learned: LearnedFile | None) -> None:
+        """It comes from the labels and not from an edit, so undo does not take it back."""
+        before = self.document.learned
+        self._undo = [with_learned(each, learned) if each.learned == before else each for each in self._undo]
+        self.edit(with_learned(self.document, learned))
+
     def labels_in_data(self, question: Question) -> Iterable[str]:
         """The labels, besides those in the file, that must follow the question's options."""
         return ()
@@ -119,7 +127,7 @@ class LiveDocument:
     def switch(self, open_file: OpenFile) -> None:
         """Unsaved work is put away as a draft first. If that fails, this raises and nothing changes."""
         self.open_file.keep_draft(closed=True)
-        if self.open_file.unsaved:
+        if self.open_file.needs_draft:
             self.tell(f"Unsaved changes to {self.open_file.name} are kept as a draft, under ctrl+o.")
         self.models.consent.text_arrived()
         self.open_file, self._undo, self._row_state = open_file, [], None

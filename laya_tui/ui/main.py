@@ -187,7 +187,7 @@ class MainScreen(Screen[None]):
         case = case_of(
             outcome.document,
             outcome.document.state,
-            ((each.question, each.winner) for each in outcome.answers),
+            ((each.question, each.winner) for each in outcome.final_answers),
         )
         workspace.edit(with_case(workspace.document, case), undoable=True)
         workspace.tell("Pinned with these answers. To correct one, open Cases: ctrl+j, then c.")

@@ -104,13 +104,13 @@ def test_a_remembered_data_set_is_still_found_from_another_folder(cli, folder, l
 
 
 def test_ctrl_c_writes_the_best_so_far(cli, folder, leaning, monkeypatch):
-    def forward(agent, rows, batch_size=None):
-        if not pressed and any(row.question.order[0] for row in rows):
+    def offers(search, stage):
+        if not pressed:
             pressed.append(signal.raise_signal(signal.SIGINT))
-        return scripted_forward(agent, rows)
+        return []
 
-    pressed, scripted_forward = [], Agent.forward
-    monkeypatch.setattr(Agent, "forward", forward)
+    pressed = []
+    monkeypatch.setattr("laya_tui.tuning.search.Search._offers", offers)
     ran = cli("tune data.csv --questions q.yaml --output new.yaml --json")
     assert (ran.code, json.loads(ran.out)["complete"]) == (130, False)
     assert read_document(folder / "new.yaml").methods["team"].bias

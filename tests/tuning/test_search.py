@@ -42,7 +42,7 @@ def test_a_lean_is_mended_by_a_bias_that_holds_on_fresh_rows(type, options):
 
 def test_of_equals_the_cheapest_is_chosen():
     tuned, finding = run(World(2, options=12, signal=1, signal_with={"option 1": 9, "option 7": 9}))
-    assert {"tournament: 5", "orders: 4"} <= set(finding.tried)
+    assert "tournament: 5" in finding.tried
     assert tuned.document.methods["q"] == replace(PLAIN, spelling="words")
 
 
@@ -216,15 +216,14 @@ def test_labels_from_the_queue_promise_nothing():
 def test_a_stop_keeps_the_best_so_far_and_still_proves_it():
     world = World(18, signal=1, signal_with={"option 1": 5})
 
-    def stop_at_orders():
-        if "orders" in clock.doing and not clock.stops:
+    def stop_at_fitting():
+        if "fitting" in clock.doing and not clock.stops:
             clock.stop()
 
-    clock = Clock(pause=stop_at_orders)
+    clock = Clock(pause=stop_at_fitting)
     tuned, finding = run(world, clock=clock)
     assert (tuned.complete, finding.improved, finding.rows) == (False, True, len(finding.halves.held_out))
     assert tuned.document.methods["q"].spelling == "words"
-    assert not any(request.steps for request in world.asked)
 
 
 @pytest.mark.parametrize("seconds", [1, 30, 150, 600])

@@ -45,7 +45,8 @@ def size(request):
 
 @pytest.fixture(autouse=True)
 def scripted(monkeypatch):
-    """An option gains by each word that it shares with the state, and by a little noise."""
+    """An option gains by each word that it shares with the state, and by a little noise. Nothing is learned."""
+    monkeypatch.setattr("laya_tui.ui.table.live_learning.FEWEST_LABELS", 10**9)
 
     def stems(text):
         return {word[:5] for word in re.findall("[a-z]{4,}", text.lower())}

@@ -2,7 +2,6 @@ import threading
 
 import pytest
 
-from laya_runtime.agent import Agent
 from laya_tui.document.file_format import read_document
 from tests.commands.test_tune import leaning_rows
 from tests.ui.table.helpers import filled, listed_lines, reword, table, write_unlabelled
@@ -65,17 +64,15 @@ async def test_an_edit_starts_a_new_run_that_tries_the_earlier_wording(cli, fold
 
 
 async def test_escape_keeps_the_best_so_far(monkeypatch):
-    reached, may_go_on, forward = threading.Event(), threading.Event(), Agent.forward
+    reached, may_go_on = threading.Event(), threading.Event()
 
-    def held_at_orders(agent, rows, batch_size=None):
-        if any(row.question.order[0] for row in rows):
-            reached.set()
-            may_go_on.wait(60)
-        return forward(agent, rows)
+    def held_offers(search, stage):
+        reached.set()
+        may_go_on.wait(60)
+        return []
 
+    monkeypatch.setattr("laya_tui.tuning.search.Search._offers", held_offers)
     async with table() as app:
-        await app.settled()  # the check of the answer's stability reorders the options too
-        monkeypatch.setattr(Agent, "forward", held_at_orders)
         await app.press("t")
         await app.until(reached.is_set)
         await app.press("a", "escape")

@@ -12,7 +12,8 @@ from laya_tui.render.words import counted, model_name
 from laya_tui.terminal.text import bar, printable
 from laya_tui.ui.table.live_table import LiveTable
 
-_ROOMY_FROM = 100
+_ROOMY_FROM = 104
+_SHORT_NAMES = {"confusion": "Matrix", "calibration": "Calib.", "learning": "Learn"}
 
 
 class Heading(VerticalGroup):
@@ -56,11 +57,11 @@ class Heading(VerticalGroup):
         self.query_one("#progress", Static).update(progress)
 
     def show_tabs(self, pages: Sequence[str], present: str) -> None:
-        tabs = [
-            f"[$accent bold underline]{number} {page.title()}[/]"
-            if page == present
-            else f"[$primary bold]{number}[/] [@click=screen.page('{page}')]{page.title()}[/]"
-            for number, page in enumerate(pages, 1)
-        ]
-        gap = "   " if self.app.size.width >= _ROOMY_FROM else " "
-        self.query_one("#tabs", Static).update(gap.join(tabs))
+        is_roomy, tabs = self.app.size.width >= _ROOMY_FROM, []
+        for number, page in enumerate(pages, 1):
+            name = page.title() if is_roomy else _SHORT_NAMES.get(page, page.title())
+            if page == present:
+                tabs.append(f"[$accent bold underline]{number} {name}[/]")
+            else:
+                tabs.append(f"[$primary bold]{number}[/] [@click=screen.page('{page}')]{name}[/]")
+        self.query_one("#tabs", Static).update(("   " if is_roomy else " ").join(tabs))

@@ -18,6 +18,7 @@ from laya_tui.ui.dialogs import Choice
 from laya_tui.ui.evaluation import report_pages, run_pages
 from laya_tui.ui.evaluation.compare_dialog import CompareDialog
 from laya_tui.ui.evaluation.heading import Heading
+from laya_tui.ui.evaluation.learning_page import learning_page
 from laya_tui.ui.evaluation.live_report import LiveReport
 from laya_tui.ui.evaluation.page import Context, Offer, Page
 from laya_tui.ui.panes.bands import destination_label
@@ -33,7 +34,7 @@ _REPORT_PAGES = {
     "mistakes": report_pages.mistakes,
 }
 _RUN_PAGES = {"compare": run_pages.comparison, "runs": run_pages.runs}
-PAGES = [*_REPORT_PAGES, *_RUN_PAGES]
+PAGES = [*_REPORT_PAGES, *_RUN_PAGES, "learning"]
 
 
 class EvaluationScreen(Screen[None]):
@@ -225,6 +226,8 @@ class EvaluationScreen(Screen[None]):
             return Page(Text(printable(error), palette.bad))
         if self._page in _RUN_PAGES:
             return _RUN_PAGES[self._page](context)
+        if self._page == "learning":
+            return learning_page(context, self._reporting.lesson())
         if context.figures:
             return _REPORT_PAGES[self._page](context, context.figures)
         if context.results.labels.is_labelled.any() or not context.results.labels.is_complete:

@@ -32,7 +32,8 @@ class AnswersPane(ScrollView, can_focus=True):
         f"With more than {bars.MANY_OPTIONS} options, the likeliest come first and the rest are folded. "
         "Shading (▒░) is the range over option orders and neutral labels; “flips” means that the winner "
         "changes with them. “read 40%” means the state was cut, and “cut” that the question was. "
-        "“T” flags a temperature that is clamped or unfitted. Dim bars are out of date."
+        "“T” flags a temperature that is clamped or unfitted. Dim bars are out of date. "
+        "Where labels had a part, the bar is the final answer, and ┃ marks what asking alone gives."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "unfold", "All options", tooltip="Show every option, or fold the unlikely ones")
@@ -131,7 +132,7 @@ class AnswersPane(ScrollView, can_focus=True):
     def _block(self, answer: Answer, width: int, labels: int) -> list[Text]:
         workspace, live = self._workspace, self._workspace.live
         is_new = answer.id in live.arrived
-        found = None if is_new else live.stability.get(answer.id)
+        found = None if is_new or bars.asked_alone(answer) else live.stability.get(answer.id)
         extras = bars.Extras(
             lengths=self._glide.lengths[answer.id],
             previous=self._previous(answer),
@@ -149,7 +150,7 @@ class AnswersPane(ScrollView, can_focus=True):
         previous = self._workspace.live.previous
         before = {
             option.label: probability
-            for old in (previous.answers if previous else ())
+            for old in (previous.final_answers if previous else ())
             if old.id == answer.id
             for option, probability in zip(old.question.options, old.probabilities, strict=True)
         }

@@ -30,6 +30,7 @@ from laya_tui.table.results import Results
 from laya_tui.table.run_list import RunList
 from laya_tui.ui.live_document import LiveDocument
 from laya_tui.ui.servers import Servers
+from laya_tui.ui.table.live_learning import LiveLearning
 
 _TYPING_SECONDS = 0.3
 _MOVING_SECONDS = 2.0
@@ -54,6 +55,7 @@ class LiveTable:
         self.random_order = np.random.default_rng(0).permutation(len(sheet)).astype(np.int32)
         self.results: Results | None = None
         """None while there is no valid question to show. A half-typed one keeps the results that it had."""
+        self.learning = LiveLearning(workspace, self.refresh, is_on=place.learns)
         self.in_view: Sequence[int] = ()
         self.blind_row: int | None = None
         """No pane shows this row's answer, as that would sway the label that it is about to get."""
@@ -107,7 +109,7 @@ class LiveTable:
     def close(self) -> None:
         self._is_closed = True
         self._sync_timer.stop()
-        self._workspace.live.worker.cancel(Slot.TABLE)
+        self._workspace.live.worker.cancel(Slot.TABLE, Slot.LEARNING)
         self._remember()
 
     # Following the document
@@ -253,9 +255,10 @@ class LiveTable:
             document = self._workspace.document
             answers = self._run.answers(self._run.setup.under_policy_of(document))
             other = self._other.answers(self._other.setup.under_policy_of(document)) if self._other else None
-            self.results = Results(
-                self.labelling.labels(self._question), answers, other, self._other_is_trial
-            )
+            labels = self.labelling.labels(self._question)
+            taught = self.learning.follow(labels, answers, self.in_view) if self.is_current else None
+            learned = taught.answers if taught else None
+            self.results = Results(labels, answers, other, self._other_is_trial, learned)
             if not isinstance(self._workspace.app.focused, Input | TextArea):  # a wording may be half-typed
                 self._runs.add(self._run)
             self._runs.note_scores(self.results)
@@ -362,7 +365,11 @@ class LiveTable:
         listing, memory = self.listing, self.memory
         line = 0 if listing.cursor is None else self.sheet.rows[listing.cursor].line
         memory.place = Place(
-            self._run.setup.id if self._run else "", line, listing.least_sure_first, listing.filter
+            self._run.setup.id if self._run else "",
+            line,
+            listing.least_sure_first,
+            listing.filter,
+            self.learning.is_on,
         )
         if not self._is_closed:  # by then another file may be open
             memory.file = self._workspace.open_file.path

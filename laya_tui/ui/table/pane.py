@@ -33,7 +33,8 @@ class TablePane(Vertical):
     HELP = (
         "The cursor's row is in State, with its bars in Answers. The table shows one question: its answer, "
         "the answer's probability p, and your label. Reword the question (ctrl+j q, then enter), and the top "
-        "line counts the rows that this fixed and broke; f lists them."
+        "line counts the rows that this fixed and broke; f lists them. "
+        "Each label also teaches the question, and that line then shows the score without and with learning."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         _key("l", "label_least_sure", "Label the unlabelled rows, least sure first", "Label"),
@@ -48,6 +49,8 @@ class TablePane(Vertical):
         _key("e", "app.evaluate('summary')", "The report on the labelled rows", "Report"),
         _key("r", "app.evaluate('runs')", "Runs: compare with an earlier wording, or restore it"),
         _key("t", "app.tune", "Tune: search for a better way to ask"),
+        _key("L", "turn_learning", "Turn learning from the labels off, or on again"),
+        _key("D", "download_embedder", "Download the embedder that suits these rows"),
         _key("x,delete", "unlabel", "Remove this row's label"),
         _key("u,ctrl+z", "undo", "Undo the last change to the labels"),
         _key("w", "export", "Write a copy of the table, with the labels merged in"),
@@ -137,6 +140,22 @@ class TablePane(Vertical):
     def action_pause(self) -> None:
         live = self._live
         live.set_paused(not (live.paused or (live.results and live.results.error)))
+
+    def action_turn_learning(self) -> None:
+        learning = self._live.learning
+        learning.turn(on=not learning.is_on)
+        self._workspace.tell(
+            "Learning is on." if learning.is_on else "Learning is off. Answers are only asked."
+        )
+
+    def action_download_embedder(self) -> None:
+        from laya_tui.ui.download import DownloadDialog
+
+        learning = self._live.learning
+        if name := learning.embedder_to_get:
+            DownloadDialog(name).ask(self.app, lambda _: learning.take_up_embedder())
+        else:
+            self._workspace.tell("There is no embedder to download now.")
 
     def action_columns(self) -> None:
         self._choose_columns()

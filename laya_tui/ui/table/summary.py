@@ -23,15 +23,27 @@ def headline(live: LiveTable, palette: Palette) -> Text:
     if results := live.results:
         parts.append(Text(short(results.run.setup.id, 22)))
         if results.score.count:
-            parts.append(Text(f"{results.score.accuracy:.0%} right", f"bold {palette.text}"))
+            parts.append(accuracy(results, palette))
         if results.score.left_out:
             parts.append(Text(f"{results.score.left_out:,} left out", palette.warning))
         parts += changes(results, palette)
     return joined(parts, palette)
 
 
+def accuracy(results: Results, palette: Palette) -> Text:
+    score = results.score
+    if results.answers is results.asked:
+        return Text(f"{score.accuracy:.0%} right", f"bold {palette.text}")
+    asked = results.asked_score.among(score.is_scored)
+    learned = score.among(asked.is_scored)
+    return Text.assemble(
+        (f"asked {asked.accuracy:.0%} → ", palette.text),
+        (f"learned {learned.accuracy:.0%}", f"bold {palette.good}"),
+    )
+
+
 def changes(results: Results, palette: Palette) -> list[Text]:
-    if not (results.other and results.diff and (results.answers.asked & results.other.asked).any()):
+    if not (results.other and results.diff and (results.asked.asked & results.other.asked).any()):
         return []
     prefix = "trial: " if results.other_is_trial else ""
     if not results.score.count:
@@ -58,13 +70,13 @@ def overview(live: LiveTable, palette: Palette, width: int) -> Text:
         return Text(
             "Only the row under the cursor is sent to the server. Press p to send all.", palette.warning
         )
-    if problem := results.labels.problem:
+    if problem := results.labels.problem or live.learning.error:
         return Text(printable(problem), palette.bad)
     if notes := foreign_notes(results.score):
         return Text(printable(notes[0]), palette.warning)
     line = joined([Text(row_counts(results), palette.muted), fairness(results, palette)], palette)
     if results.labels.is_labelled.any():
-        return line
+        return joined([line, about_learning(live, palette)], palette)
     for number, share in enumerate(shares(results, palette)):
         longer = Text.assemble(line, ("  " if number else " · ", palette.muted), share)
         if longer.cell_len > width:
@@ -93,6 +105,17 @@ def fairness(results: Results, palette: Palette) -> Text:
     return Text(f"fair score {fair.accuracy:.0%} on {counted(fair.count, 'random row')}", palette.accent)
 
 
+def about_learning(live: LiveTable, palette: Palette) -> Text:
+    taught = live.learning.taught
+    if taught is None:
+        return Text("" if live.learning.is_on else "learning is off, L turns it on", palette.muted)
+    if taught.is_from_other_rows:
+        return Text("learned from other rows, so these only grade it", palette.muted)
+    if taught.better_embedder:
+        return Text(f"D gets {taught.better_embedder}, which learns faster", palette.muted)
+    return Text("" if taught.answers.learner.helps else "nothing learned yet", palette.muted)
+
+
 def shares(results: Results, palette: Palette) -> list[Text]:
     """The commonest answers, with their shares of the rows so far."""
     question, answered = results.run.question, results.answers.is_measured.sum()
@@ -109,7 +132,7 @@ def status(live: LiveTable, palette: Palette) -> Text:
     if live.results and live.results.error:
         parts.append(Text("p tries again", palette.warning))
     elif live.results:
-        asked, total = int(live.results.answers.asked.sum()), len(live.sheet.rows)
+        asked, total = int(live.results.asked.asked.sum()), len(live.sheet.rows)
         if live.paused:
             parts.append(Text(f"paused at {asked:,}/{total:,}, p resumes", palette.warning))
         elif asked < total:
@@ -129,9 +152,7 @@ def status(live: LiveTable, palette: Palette) -> Text:
 
 
 def why_no_rows(live: LiveTable) -> str:
-    is_answering = live.results and not (
-        live.paused or live.results.error or live.results.answers.asked.all()
-    )
+    is_answering = live.results and not (live.paused or live.results.error or live.results.asked.asked.all())
     return "No rows match so far." if is_answering else "No rows match."
 
 

@@ -8,7 +8,9 @@ from laya_tui.answering.worker import Slot
 from laya_tui.data.selection import select_labelled
 from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
+from laya_tui.runs.learning import suited_embedder
 from laya_tui.storage.answer_cache import with_cache
+from laya_tui.table.teacher import embedder_at_hand
 from laya_tui.tuning.clock import Clock, Progress
 from laya_tui.tuning.result import Goals, Tuned
 from laya_tui.tuning.tuner import Alternatives, Tried, downloaded_checkpoints, tune
@@ -77,7 +79,8 @@ class TuningJob:
     ) -> _Finished:
         server = self._workspace.models.remote
         checkpoints = [] if server else downloaded_checkpoints()
-        inputs = sheet.saved, sheet.label_columns, self.goals, checkpoints, server
+        learns = self._table is not None and self._table.learning.is_on
+        inputs = sheet.saved, sheet.label_columns, self.goals, checkpoints, server, learns
         if (
             last
             and last.inputs == inputs
@@ -87,7 +90,9 @@ class TuningJob:
         if not sheet.label_columns and not sheet.saved.ids:
             raise InputError("No row has a label yet. Label about a hundred in the table, then tune.")
         selection = select_labelled(sheet, document.questions, pause=self._workspace.live.worker.pause)
-        models, alternatives = with_cache(self._workspace.models), Alternatives(checkpoints, tried)
+        models = with_cache(self._workspace.models)
+        embedder = embedder_at_hand(models, document, suited_embedder(sheet, document)) if learns else None
+        alternatives = Alternatives(checkpoints, tried, embedder)
         return _Finished(tune(models, document, selection, self.goals, alternatives, clock), inputs)
 
     def _take(self, clock: Clock, news: Progress | _Finished | LayaError) -> None:
