@@ -45,7 +45,7 @@ def size(request):
 
 @pytest.fixture(autouse=True)
 def scripted(monkeypatch):
-    """An option gains by each word that it shares with the state, and by a little noise. Nothing is learned."""
+    """An option gains by each word that it shares with the state, and by some noise. Nothing is learned."""
     monkeypatch.setattr("laya_tui.ui.table.live_learning.FEWEST_LABELS", 10**9)
 
     def stems(text):
