@@ -105,10 +105,9 @@ def choose(
     device: str | None = None,
     dtype: str | None = None,
     tuning: Tuning = _UNTUNED,
-    config: "EncoderConfig | None" = None,
 ) -> Placement:
-    """Pick the fastest engine that suits this machine, these options and, if it is given, this config."""
-    return _first_that_works(engine, device, dtype, tuning, config, lambda placement: placement)
+    """Pick the fastest engine that suits this machine and these options."""
+    return _first_that_works(engine, device, dtype, tuning, None, lambda placement: placement)
 
 
 def start(
@@ -119,7 +118,7 @@ def start(
     config: "Config",
     parameters: "Weights",
 ) -> tuple[Placement, Engine]:
-    """Load a checkpoint on the engine that `choose` picks or, if that fails under "auto", on the next."""
+    """Load a checkpoint on the fastest engine that suits it or, if that fails under "auto", on the next."""
 
     def load(placement: Placement) -> tuple[Placement, Engine]:
         return placement, _module(placement.engine).start(placement, config, parameters, tuning)
