@@ -1,6 +1,6 @@
 """Measure learning from labels, beside asking the starter and beside TF-IDF with logistic regression.
 
-    python -m benchmarks.learning DATA [accuracy] [cost] [scale] [speed]
+    python -m benchmarks.learning DATA [accuracy] [promises] [cost] [scale] [speed]
 
 DATA holds the public sets as NAME/train.jsonl.gz and NAME/test.jsonl.gz. The embedder is `embed-english`.
 Where labels are sampled, a figure is the mean of five draws, each tested on a held-out 30% of the rows.
@@ -31,8 +31,10 @@ from laya_runtime.learning.file import pack
 from laya_runtime.learning.fitting import UNLABELLED, fit
 from laya_runtime.questions import parse_questions
 from laya_runtime.specification.learned import save_pair
+from laya_tui.runs.thresholds import Evidence, threshold_for_accuracy
 
 DRAWS = 5
+PROMISE_DRAWS = 200
 STORE = Path(tempfile.gettempdir(), "laya-learning")
 _COLUMNS = ("labels", "asked", "TF-IDF", "learned", "blended", "left out", "still asked")
 
@@ -132,6 +134,37 @@ def _tf_idf(texts: list[str], labelled: np.ndarray, test: np.ndarray, labels: np
 def _print_row(name: str, labels: int, *shares: float | None) -> None:
     figures = "".join(f"{'-':>12}" if share is None else f"{100 * share:12.1f}" for share in shares)
     print(f"{name:28}{labels:12,}{figures}", flush=True)
+
+
+def promises(sets: Sets) -> None:
+    """Draw labels, promise 95% right from their left-out answers, and check that on all the other rows."""
+    for task, size in (
+        (sets.intents("support_finance"), 300),
+        (sets.house_noul(), 200),
+        (sets.house_score(), 200),
+    ):
+        features, asked = Features.of(task.texts, sets.vectors(task.texts)), sets.asked(task)
+        distinct, held, acted_on = np.unique(features.hashes, return_index=True)[1], [], []
+        for seed in range(PROMISE_DRAWS):
+            labelled, fresh = np.split(np.random.RandomState(seed).permutation(distinct), [size])
+            labels = np.full(len(features), UNLABELLED)
+            labels[labelled] = task.labels[labelled]
+            logits = fit(features, _parsed(task.question), labels, asked).answer(features, asked).logits
+            columns = (
+                np.exp(logits.max(axis=1)),
+                logits.argmax(axis=1) == task.labels,
+                np.zeros(len(labels), bool),
+            )
+            known, unseen = (Evidence(*(each[rows] for each in columns)) for rows in (labelled, fresh))
+            if (threshold := threshold_for_accuracy(known, 0.95, size).setting) is not None:
+                mistakes, acted = unseen.counts(threshold)
+                held.append(mistakes <= 0.05 * acted)
+                acted_on.append(acted / len(fresh))
+        print(
+            f"{task.name}, {size} labels: 95% right was promised in {len(held)} of {PROMISE_DRAWS} draws, "
+            f"held in {np.mean(held):.1%} of those, and acted on {np.mean(acted_on):.0%} of the fresh rows",
+            flush=True,
+        )
 
 
 def cost(sets: Sets, sizes: tuple[int, ...] = (1_000, 10_000)) -> None:
@@ -252,7 +285,13 @@ def _parsed(question: dict) -> Question:
 
 
 def main() -> None:
-    parts = {"accuracy": accuracy, "cost": cost, "scale": partial(cost, sizes=(100_000,)), "speed": speed}
+    parts = {
+        "accuracy": accuracy,
+        "promises": promises,
+        "cost": cost,
+        "scale": partial(cost, sizes=(100_000,)),
+        "speed": speed,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")

@@ -57,14 +57,16 @@ def summary(lesson: Lesson) -> Iterator[Block]:
     verdict = Span("Learning is better.", "good") if gain.is_better else Span("No clear gain yet.", "warning")
     if not lesson.answers.learner.helps:
         verdict = Span("The labels teach nothing yet, so the asked answer stands.", "warning")
-    models: list[str | Span] = [part for model in asked.models for part in (" and ", named_model(model))][1:]
+    share = lesson.share_asked
     facts = [
         Fact("Same rows", f"{learned.count:,}, each without its own label: {gain_words(gain)}"),
         Fact("", verdict),
+        *(Fact("" if at else "Checkpoint", [named_model(model)]) for at, model in enumerate(asked.models)),
+        Fact("Embedder", lesson.answers.pool.embedder.name),
         Fact(
-            "Models", [*models, " is asked, and ", named_model(lesson.answers.pool.embedder.name), " embeds"]
+            "Still asked",
+            f"{share:.0%} of rows; the others need only the embedder" if share < 1 else "every row",
         ),
-        Fact("Still asked", f"{lesson.share_asked:.0%} of rows; the others need only the embedder"),
     ]
     if asked.fair and learned.fair and learned.fair.count:
         shift = f"{asked.fair.accuracy:.1%} → {learned.fair.accuracy:.1%}"

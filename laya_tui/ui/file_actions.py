@@ -113,7 +113,7 @@ class FileActions:
     def _save(self, path: Path, overwrite: bool = False) -> None:
         if path.suffix.lower() not in DOCUMENT_SUFFIXES:
             path = Path(f"{path}.yaml")
-        data = self._workspace.document.data
+        data, stand_in = self._workspace.document.data, self._name_the_stand_in()
         try:
             self._workspace.open_file.save(path, overwrite=overwrite)
         except ChangedOnDisk as error:
@@ -130,7 +130,17 @@ class FileActions:
         self._workspace.live.accept_cases()
         learned = self._workspace.document.learned
         lessons = f", with what {some_of(list(learned.questions), 3)} learned" if learned else ""
-        self._workspace.tell(f"Saved {path.name}{lessons}")
+        named = f". It now names {stand_in}, which that was blended with." if stand_in else ""
+        self._workspace.tell(f"Saved {path.name}{lessons}{named}")
+
+    def _name_the_stand_in(self) -> str | None:
+        """Elsewhere the routed checkpoint would answer, and what was learned is not blended with that one."""
+        document, live = self._workspace.document, self._workspace.live
+        if not (document.learned and live.decision and live.notice) or document.model:
+            return None
+        model = self._workspace.models.answering_model(live.decision)
+        self._workspace.edit(replace(document, model=model), undoable=True)
+        return model
 
     def _choose(self, title: str, message: str, choices: Mapping[str, Callable[[], None]]) -> None:
         calls = list(choices.values())

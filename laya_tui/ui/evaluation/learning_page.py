@@ -4,8 +4,9 @@ from functools import partial
 
 from rich.text import Text
 
+from laya_tui.render.words import counted
 from laya_tui.reports import learning, question
-from laya_tui.reports.blocks import Heading
+from laya_tui.reports.blocks import Heading, Paragraph
 from laya_tui.reports.terminal import item_lines
 from laya_tui.runs.lesson import Lesson
 from laya_tui.table.memory import Filter
@@ -14,6 +15,7 @@ from laya_tui.ui.evaluation.page import Context, Item, Page
 from laya_tui.ui.table.live_learning import FEWEST_LABELS
 
 _LISTED_LABELS = 50
+_LEAST_HEIGHT_FOR_A_LIST = 40
 
 
 def learning_page(context: Context, lesson: Lesson | None) -> Page:
@@ -27,15 +29,19 @@ def learning_page(context: Context, lesson: Lesson | None) -> Page:
         live.open_rows(Filter("doubtful"))
         live.go_to_row(live.sheet.rows.on_line(line))
 
-    blocks, items = list(learning.summary(lesson)), []
-    for each in lesson.contradicted[:_LISTED_LABELS]:
-        item = question.mistake_item(lesson.learned, each, doubted=True)
-        items.append(
-            Item(Text("\n").join(item_lines(item, context.width, palette)), partial(show, each.line))
-        )
-    if items:
-        blocks.append(Heading("Labels that the others contradict", "enter opens the row"))
-    return Page(context.drawn(*blocks), items)
+    blocks, doubted = list(learning.summary(lesson)), lesson.contradicted
+    if name := live.learning.embedder_to_get:
+        blocks.append(Paragraph(f"{name} learns from fewer labels. D in the table downloads it.", "muted"))
+    if not doubted:
+        return Page(context.drawn(*blocks))
+    if context.height < _LEAST_HEIGHT_FOR_A_LIST:
+        advice = f"The others contradict {counted(len(doubted), 'label')}. To see which, press esc, f and d."
+        return Page(context.drawn(*blocks, Paragraph(advice, "warning")))
+    items = []
+    for each in doubted[:_LISTED_LABELS]:
+        lines = item_lines(question.mistake_item(lesson.learned, each, doubted=True), context.width, palette)
+        items.append(Item(Text("\n").join(lines), partial(show, each.line)))
+    return Page(context.drawn(*blocks, Heading("Labels that the others contradict")), items)
 
 
 def _why_nothing(context: Context) -> str:

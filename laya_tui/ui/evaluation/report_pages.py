@@ -123,6 +123,11 @@ def calibration(context: Context, figures: Figures) -> Page:
     own = score.answers.policies[0].temperature
     now = "the checkpoint's temperature" if own is None else f"temperature {own:g}"
     found: blocks.Line = Span(f"once the run ends, with {FEWEST_ROWS_TO_FIT} rows and a mistake", "muted")
+    if score.answers.is_learned:
+        now, found = (
+            "the weights that were learned",
+            Span("not needed: learning calibrates the answers", "muted"),
+        )
     if fitted:
         is_in_use = fitted.temperature == own
         advice = _ADOPT if fitted.error_after < fitted.error_before else Span("no better", "warning")

@@ -76,7 +76,8 @@ def overview(live: LiveTable, palette: Palette, width: int) -> Text:
         return Text(printable(notes[0]), palette.warning)
     line = joined([Text(row_counts(results), palette.muted), fairness(results, palette)], palette)
     if results.labels.is_labelled.any():
-        return joined([line, about_learning(live, palette)], palette)
+        longer = joined([line, about_learning(live, palette)], palette)
+        return longer if longer.cell_len <= width else line
     for number, share in enumerate(shares(results, palette)):
         longer = Text.assemble(line, ("  " if number else " · ", palette.muted), share)
         if longer.cell_len > width:
@@ -110,9 +111,9 @@ def about_learning(live: LiveTable, palette: Palette) -> Text:
     if taught is None:
         return Text("" if live.learning.is_on else "learning is off, L turns it on", palette.muted)
     if taught.is_from_other_rows:
-        return Text("learned from other rows, so these only grade it", palette.muted)
+        return Text("learned from other rows: these only grade it", palette.muted)
     if taught.better_embedder:
-        return Text(f"D gets {taught.better_embedder}, which learns faster", palette.muted)
+        return Text("D gets a better embedder", palette.muted)
     return Text("" if taught.answers.learner.helps else "nothing learned yet", palette.muted)
 
 

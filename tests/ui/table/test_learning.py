@@ -62,6 +62,18 @@ async def test_labels_given_one_by_one_lift_the_score_and_ship_with_a_save():
     assert [desk_of(f"Where is my {subject}?") for subject in DESKS] == NAMES
 
 
+async def test_a_file_that_learned_with_a_stand_in_names_it_when_saved():
+    """Outside the workbench, the routed checkpoint would answer, and could not be blended."""
+    Path("file.yaml").write_text(FILE.replace("model: starter\n", ""))
+    async with table() as app:
+        await learned(app)
+        await app.press("ctrl+s")
+        await app.sees("now names starter")
+        await learned(app)
+        assert not app.workspace.open_file.unsaved
+    assert desk_of("Where is my parcel?") == "north"
+
+
 async def test_a_saved_pair_opens_unchanged_and_a_later_save_leaves_one_learned_file():
     async with table() as app:
         await learned(app)
@@ -152,7 +164,7 @@ async def test_an_export_brings_its_learned_file():
 
 async def test_the_published_embedder_is_offered_and_not_fetched_unasked(mock_hub):
     async with table() as app:
-        await app.sees("D gets embed-english")
+        await app.sees("D gets a better embedder")
         assert not mock_hub.requests
         await app.press("D")
         await app.sees("Download embed-english")
