@@ -25,6 +25,8 @@ if TYPE_CHECKING:  # a table with no labels never needs it
 
 FEWEST_LABELS = 8
 _ASKED_ROWS_TO_START = 100
+_NEXT_ROW_SECONDS = 0.03
+"""After a label, the screen has this long to itself to draw the next row."""
 _REST_FACTOR = 4
 """While rows are still being answered, the next round waits this many times as long as the last took."""
 
@@ -100,7 +102,7 @@ class LiveLearning:
             urgent = _Basis(labels, asked.run, asked.policies, score.waiting == 0, document.learned)
             routine = asked, tuple(in_view)
             if urgent != self._urgent or (routine != self._routine and not self._is_busy):
-                delay = 0.0 if urgent != self._urgent else self._rest_seconds
+                delay = _NEXT_ROW_SECONDS if urgent != self._urgent else self._rest_seconds
                 self.is_refitting = urgent != self._urgent
                 self._urgent, self._routine = urgent, routine
                 self._submit(document, labels, asked, in_view, delay)
