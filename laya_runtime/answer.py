@@ -28,6 +28,11 @@ class Learning(NamedTuple):
     """The probabilities from asking alone. It is None where the checkpoint was skipped."""
     learned: list[float] | None = None
     """The probabilities from the labels alone. It is None for a question that was not learned."""
+    unfamiliar: bool = False
+    """Whether the state is unlike all that was labelled."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {"source": self.source} | ({} if self.learned is None else {"unfamiliar": self.unfamiliar})
 
 
 class Answer(NamedTuple):
@@ -99,7 +104,11 @@ class Answer(NamedTuple):
         """None without a threshold."""
         if self.policy.may_escalate and self.lacks_probabilities:
             return True
-        return self.policy.escalates(self.top, self.reading.state_cut)
+        return self.policy.escalates(self.top, self.reading.state_cut or self.is_unfamiliar)
+
+    @property
+    def is_unfamiliar(self) -> bool:
+        return self.learning is not None and self.learning.unfamiliar
 
     @property
     def passes(self) -> Sequence[Reply]:
@@ -149,7 +158,7 @@ class Answer(NamedTuple):
         if self.policy.fitted_on:
             fields["fitted_on"] = list(self.policy.fitted_on)
         if self.learning:
-            fields["source"] = self.learning.source
+            fields |= self.learning.as_json()
         return fields
 
     def _json_without_probabilities(self) -> dict[str, Any]:
@@ -162,7 +171,7 @@ class Answer(NamedTuple):
         else:
             fields = {"type": "choice", "choice": self.question.options[self.winner].label}
         if self.learning:
-            fields["source"] = self.learning.source
+            fields |= self.learning.as_json()
         return fields | {"escalate": self.escalate} if self.policy.may_escalate else fields
 
 

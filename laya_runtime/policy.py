@@ -56,17 +56,20 @@ class Policy:
         weights = np.exp(tempered - tempered.max(axis=1, keepdims=True))
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
-    def escalates(self, top: float, state_cut: bool | None) -> bool | None:
-        """Say whether to escalate, or return None if there is no threshold. A cut state always escalates."""
+    def escalates(self, top: float, unreliable: bool | None) -> bool | None:
+        """Say whether to escalate, or return None if there is no threshold.
+
+        An answer is `unreliable` if its state was cut or is unfamiliar, and then it always escalates.
+        """
         if self.fitted_on:
             return True
         if self.threshold is None:
             return None
-        return round(top, PLACES) < self.threshold or bool(state_cut)
+        return round(top, PLACES) < self.threshold or bool(unreliable)
 
-    def escalates_many(self, top: NDArray[np.float64], state_cut: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def escalates_many(self, top: NDArray[np.float64], unreliable: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Compute `escalates` for many answers at once. Without a threshold, none escalates."""
-        is_doubtful = (top.round(PLACES) < (self.threshold or 0.0)) | state_cut
+        is_doubtful = (top.round(PLACES) < (self.threshold or 0.0)) | unreliable
         return (is_doubtful & (self.threshold is not None)) | bool(self.fitted_on)
 
 
@@ -97,7 +100,7 @@ def mark_abstentions(result: dict[str, Any], gate: Mapping[str, float]) -> None:
     for answer in result["answers"].values():
         options = 2 if answer["type"] == "noul" else len(answer["probabilities"])
         threshold = gate.get(f"{answer['type']}:{option_range(options)}", gate.get("default", 0.0))
-        low = Policy(threshold=threshold).escalates(answer["answer_confidence"], state_cut=False)
+        low = Policy(threshold=threshold).escalates(answer["answer_confidence"], unreliable=False)
         if low:
             answer["low_confidence"] = True
         answer["abstention"] = "abstained" if low else "passed"

@@ -104,6 +104,8 @@ class _Column:
             answer = asked[row]._replace(learning=Learning("asked", asked[row].probabilities, learned))
             if answers.sources[row] == "both" and not answer.lacks_probabilities:
                 answer = self._blended(answer, np.exp(answers.logits[row]).tolist(), learned, model)
+            if answer.learning and answers.familiarity[row] < 0:
+                answer = answer._replace(learning=answer.learning._replace(unfamiliar=True))
             finished[row] = answer
         return finished
 

@@ -14,6 +14,7 @@ from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.learning.blend import Blend
 from laya_runtime.learning.embedder import current_revision
+from laya_runtime.learning.familiarity import Cutoff
 from laya_runtime.learning.features import Space
 from laya_runtime.learning.learner import Learner, Scores
 from laya_runtime.learning.words import BUCKETS
@@ -110,12 +111,15 @@ def _written(learner: Learner, stored: Callable[[Array, type], str]) -> dict[str
         "centre": stored(learner.space.centre, np.float16),
         "idf": stored(learner.space.idf, np.float16),
         "landmarks": stored(learner.landmarks, np.float16),
+        "crowding": stored(learner.crowding, np.float16),
+        "cutoff": learner.cutoff._asdict(),
         "weights": stored(learner.weights, np.float32),
         "buckets": stored(buckets, np.uint16),
         "term_weights": stored(learner.term_weights[buckets], np.float16),
         "hashes": stored(learner.hashes, np.uint64),
         "left_out_scores": stored(learner.left_out.values, np.float16),
         "left_out_blends": stored(learner.left_out.blends, np.uint8),
+        "left_out_nearness": stored(learner.left_out.nearness, np.float16),
         "blends": [
             {
                 "counts": blend.counts.tolist(),
@@ -150,6 +154,8 @@ def _read(header: dict[str, Any], tensors: dict[str, Array], numbers: Mapping[st
             lean=float(entry.get("lean", 0)),
             space=space(entry["centre"], entry["idf"]),
             landmarks=landmarks,
+            crowding=floats(entry["crowding"]).reshape(len(landmarks)),
+            cutoff=Cutoff(float(entry["cutoff"]["least"]), float(entry["cutoff"]["score_weight"])),
             weights=floats(entry["weights"]).reshape(len(landmarks), options),
             term_weights=term_weights,
             blends=tuple(_read_blend(blend, options) for blend in entry["blends"]),
@@ -157,6 +163,7 @@ def _read(header: dict[str, Any], tensors: dict[str, Array], numbers: Mapping[st
             left_out=Scores(
                 floats(entry["left_out_scores"]).reshape(len(hashes), options),
                 tensors[entry["left_out_blends"]].reshape(len(hashes)),
+                floats(entry["left_out_nearness"]).reshape(len(hashes)),
             ),
         )
 

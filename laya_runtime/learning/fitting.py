@@ -1,6 +1,7 @@
 """Fit a learner to one question's labels."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from laya_runtime.checkpoints.weights import Array
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.learning.blend import Blend
+from laya_runtime.learning.familiarity import Cutoff, crowding_of, familiarity
 from laya_runtime.learning.features import Features, as_stored
 from laya_runtime.learning.learner import Learner, Scores
 
 UNLABELLED = -1
 _FEW_LABELS = 150
+_ROWS_FOR_THE_CUTOFF = 1_000
 _MOST_BLEND_CELLS = 40_000
 """A blend has a handful of weights, so it is fitted on a sample of at most this many rows times options."""
 
@@ -87,18 +90,35 @@ def _fit(
         return weighing.weigh(left_out(fold, rows), targets[rows], of_rows, counts, question.type == "score")
 
     hashes, firsts = np.unique(features.hashes[labelled], return_index=True)
-    return Learner(
+    landmarks = features.vectors[solution.landmarks]
+    crowding = as_stored(crowding_of(landmarks))
+    pause()
+    nearness = familiarity(features.vectors[examples], landmarks, crowding, leave_out=True)
+    own = example_of[firsts]
+    learner = Learner(
         type=question.type,
         names=tuple(question.names),
         asked_by=() if asked is None else tuple(asked_by),
         space=features.space,
-        landmarks=features.vectors[solution.landmarks],
+        landmarks=landmarks,
+        crowding=crowding,
+        cutoff=Cutoff(),
         weights=solution.weights,
         term_weights=solution.term_weights,
         blends=tuple(map(blend_without, range(1 + fold_count))),
         hashes=hashes,
-        left_out=Scores(as_stored(left_out(0, example_of[firsts])), folds[example_of[firsts]]),
+        left_out=Scores(as_stored(left_out(0, own)), folds[own], as_stored(nearness[own])),
     )
+    return replace(learner, cutoff=_cutoff(learner, features))
+
+
+def _cutoff(learner: Learner, features: Features) -> Cutoff:
+    """The labelled rows may have been picked as typical or as odd, so a sample of all the rows sets it."""
+    rows = np.unique(features.hashes, return_index=True)[1][:_ROWS_FOR_THE_CUTOFF]
+    if features.memo.get("scores", (None,))[0] is not learner.weights:
+        features, rows = features.take(rows), np.arange(len(rows))  # A small table is scored whole already.
+    scores = learner.scores(features)
+    return Cutoff.for_rows(scores.nearness[rows], scores.values[rows])
 
 
 def _check(rows: int, options: int, labels: Array, asked: Array | None, groups: Array | None) -> None:

@@ -9,6 +9,7 @@ from laya_runtime.checkpoints.weights import Array
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question, QuestionType
 from laya_runtime.learning.blend import Blend, log_softmax
+from laya_runtime.learning.familiarity import Cutoff, familiarity
 from laya_runtime.learning.features import Features, Space, vector_kernel
 
 _ROWS_AT_ONCE = 512
@@ -23,6 +24,13 @@ class Answers(NamedTuple):
     """The answer from the labels alone."""
     sources: Array
     """For each row, what its final answer comes from: "asked", "learned" or "both"."""
+    familiarity: Array
+    """How like the labelled rows each row is, measured from the cutoff."""
+
+    @property
+    def unfamiliar(self) -> Array:
+        """Whether each row is unlike all that was labelled. Such a row never skips the checkpoint."""
+        return np.asarray(self.familiarity < 0)
 
     @property
     def skips(self) -> Array:
@@ -37,6 +45,8 @@ class Scores(NamedTuple):
     """[row, option], with NaN for an option that has no labels."""
     blends: Array
     """The number of the blend that suits each row."""
+    nearness: Array
+    """Each row's `familiarity` among the landmarks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +61,9 @@ class Learner:
     space: Space
     landmarks: Array
     """The vectors of the labelled rows, or of a part of them."""
+    crowding: Array
+    """See `familiarity.crowding_of`."""
+    cutoff: Cutoff
     weights: Array
     term_weights: Array
     blends: tuple[Blend, ...]
@@ -58,7 +71,7 @@ class Learner:
     hashes: Array
     """The labelled rows' hashes, in rising order."""
     left_out: Scores
-    """For each of those rows, its scores without its own label, and the blend without its fold."""
+    """For each of those rows, its scores and nearness without itself, and the blend without its fold."""
     lean: float = 0.0
     """A noul's cut point: this is added to the final logit of `true`."""
 
@@ -82,12 +95,14 @@ class Learner:
         values = self._regression(features)
         values[:, self.blends[0].counts == 0] = np.nan
         blends = np.zeros(len(features), np.uint8)
+        nearness = self._nearness(features)
+        places = np.searchsorted(self.hashes, features.hashes).clip(max=len(self.hashes) - 1)
+        known = self.hashes[places] == features.hashes
+        nearness[known] = self.left_out.nearness[places[known]] if left_out else np.inf
         if left_out:
-            places = np.searchsorted(self.hashes, features.hashes).clip(max=len(self.hashes) - 1)
-            known = self.hashes[places] == features.hashes
             values[known] = self.left_out.values[places[known]]
             blends[known] = self.left_out.blends[places[known]]
-        return Scores(values, blends)
+        return Scores(values, blends, nearness)
 
     def _regression(self, features: Features) -> Array:
         weights, values = features.memo.get("scores", (None, None))
@@ -99,17 +114,25 @@ class Learner:
             values[rows] += vector_kernel(features.vectors[rows], self.landmarks) @ self.weights
         return values
 
+    def _nearness(self, features: Features) -> Array:
+        crowding, nearness = features.memo.get("nearness", (None, None))
+        if crowding is not self.crowding:
+            nearness = familiarity(features.vectors, self.landmarks, self.crowding)
+            features.memo["nearness"] = self.crowding, nearness
+        return np.array(nearness)
+
     def decide(self, scores: Scores, asked: Array | None = None) -> Answers:
         """Do the second half of `answer`."""
         shape, ordered = scores.values.shape, self.type == "score"
         if asked is not None and asked.shape != shape:
             raise InputError(f"The asked logits must have the shape {shape}, not {asked.shape}.")
-        answers = Answers(np.full(shape, np.nan), np.empty(shape), np.empty(shape[0], "<U7"))
+        margins = self.cutoff.margins(scores.nearness, scores.values)
+        answers = Answers(np.full(shape, np.nan), np.empty(shape), np.empty(shape[0], "<U7"), margins)
         for number in np.unique(scores.blends):
             blend, rows = self.blends[number], np.flatnonzero(scores.blends == number)
             values = scores.values[rows]
             answers.learned[rows] = learned = blend.learned(values, ordered)
-            skips = blend.skips(values, learned)
+            skips = blend.skips(values, learned) & (margins[rows] >= 0)
             answers.sources[rows] = np.where(skips, "learned", "asked" if blend.together is None else "both")
             answers.logits[rows[skips]] = learned[skips]
             if asked is not None:

@@ -187,6 +187,8 @@ def _badges(answer: Answer, width: int, palette: Palette, extras: Extras) -> lis
     rows = [reply.token_row for reply in answer.passes if reply.token_row]
     if reading.collision or any(piece.dropped for row in rows for piece in (row.instruction, *row.options)):
         badges.append(("cut", palette.bad))
+    if answer.is_unfamiliar:
+        badges.append(("unfamiliar", palette.warning))
     if extras.flips:
         badges.append(("flips", palette.warning))
 

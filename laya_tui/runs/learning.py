@@ -154,11 +154,23 @@ class LearnedAnswers(Answers):
         option, top, escalated = np.full(count, NONE, np.int16), np.full(count, np.nan), np.zeros(count, bool)
         top[rows] = np.exp(predictions.logits.max(axis=1))
         option[rows] = np.where(np.isnan(top[rows]), asked.option[rows], predictions.logits.argmax(axis=1))
+        unfamiliar = np.append(predictions.unfamiliar, False)[place]
         policies = tuple(each.policy(asked.question, settings) for each in routes)
         for at, policy in enumerate(policies):
             some = route == at
-            escalated[some] = policy.escalates_many(np.nan_to_num(top[some]), cut[some])
-        answers = (asked.run, tuple(routes), policies, route, is_settled, option, top, cut, escalated)
+            escalated[some] = policy.escalates_many(np.nan_to_num(top[some]), cut[some] | unfamiliar[some])
+        answers = (
+            asked.run,
+            tuple(routes),
+            policies,
+            route,
+            is_settled,
+            option,
+            top,
+            cut,
+            unfamiliar,
+            escalated,
+        )
         return cls(*answers, asked, pool, learner, predictions, place)
 
     def biased_logits(self, rows: Ints) -> Floats:

@@ -106,6 +106,7 @@ class Run:
         self._place = np.empty(count, np.int32)
         self._route = np.full(count, NONE, np.int16)
         self._cut = np.zeros(count, bool)
+        self._unfamiliar = np.zeros(count, bool)
         self._latest: tuple[Answers, int] | None = None
 
     @property
@@ -133,6 +134,7 @@ class Run:
         if route not in self.routes:
             self.routes.append(route)
         self._route[row] = self.routes.index(route)
+        self._unfamiliar[row] = answer.is_unfamiliar
         self.tokens_known &= answer.reading.input_tokens > 0 or route.source == "learned"
         if answer.lacks_probabilities:
             self.unmeasured[row] = answer
@@ -171,15 +173,24 @@ class Run:
                 np.zeros(count, bool),
             )
 
-        route, cut = self._route.copy(), self._cut.copy()
+        route, cut, unfamiliar = self._route.copy(), self._cut.copy(), self._unfamiliar.copy()
         answers = Answers(
-            self, tuple(self.routes), policies, route, self.asked.copy(), option, top, cut, escalated
+            self,
+            tuple(self.routes),
+            policies,
+            route,
+            self.asked.copy(),
+            option,
+            top,
+            cut,
+            unfamiliar,
+            escalated,
         )
         new = self._rows[decided : self._arrived]
         probabilities = answers.probabilities(new)
         option[new], top[new] = probabilities.argmax(axis=1), probabilities.max(axis=1)
         for policy, some in answers.by_policy(new):
-            escalated[new[some]] = policy.escalates_many(top[new[some]], cut[new[some]])
+            escalated[new[some]] = policy.escalates_many(top[new[some]], answers.is_unreliable[new[some]])
         for row, answer in self.unmeasured.items():
             option[row] = NONE if answer.refusal else answer.winner
             escalated[row] = policies[route[row]].may_escalate
@@ -209,6 +220,8 @@ class Answers:
     top: Floats
     """The answer's probability, or NaN if it has none."""
     cut: Flags
+    unfamiliar: Flags
+    """The rows that are unlike all that the question has learned from."""
     escalated: Flags
 
     @property
@@ -218,6 +231,11 @@ class Answers:
     @cached_property
     def is_measured(self) -> Flags:
         return ~np.isnan(self.top)
+
+    @cached_property
+    def is_unreliable(self) -> Flags:
+        """The rows that any threshold escalates."""
+        return self.cut | self.unfamiliar
 
     @property
     def is_learned(self) -> bool:

@@ -51,14 +51,14 @@ class Evidence(NamedTuple):
 
     confidence: Floats
     right: Flags
-    cut: Flags
+    unreliable: Flags
 
     @classmethod
     def of(cls, score: Score) -> Self:
-        return cls(score.confidence, score.hits, score.answers.cut[score.rows])
+        return cls(score.confidence, score.hits, score.answers.is_unreliable[score.rows])
 
     def acted_on(self, threshold: float) -> Flags:
-        return ~Policy(threshold=threshold).escalates_many(self.confidence, self.cut)
+        return ~Policy(threshold=threshold).escalates_many(self.confidence, self.unreliable)
 
     def counts(self, threshold: float) -> tuple[int, int]:
         """The mistakes among the rows acted on, and the number of those rows."""
@@ -67,7 +67,7 @@ class Evidence(NamedTuple):
 
     def curve(self) -> list[Cutoff]:
         """A cutoff for each different probability, from the strictest to the laxest."""
-        confidence, right = self.confidence[~self.cut].round(PLACES), self.right[~self.cut]
+        confidence, right = self.confidence[~self.unreliable].round(PLACES), self.right[~self.unreliable]
         order = np.argsort(-confidence, kind="stable")
         ranked, hits = confidence[order], np.cumsum(right[order])
         ends = np.flatnonzero(ranked != np.append(ranked[1:], -1)).tolist()

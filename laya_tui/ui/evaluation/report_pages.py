@@ -211,7 +211,9 @@ def _on_every_row(context: Context, threshold: float) -> list[Fact]:
     answered = answers.is_measured
     if answered.sum() <= context.results.score.count:
         return []
-    escalated = Policy(threshold=threshold).escalates_many(answers.top[answered], answers.cut[answered])
+    escalated = Policy(threshold=threshold).escalates_many(
+        answers.top[answered], answers.is_unreliable[answered]
+    )
     return [Fact("All rows", f"it escalates {escalated.sum():,} of the {answered.sum():,}, labelled or not")]
 
 

@@ -19,8 +19,8 @@ questions:
     type: noul
     instructions: Is it for the blue team?
 learned:
-  file: desks.35ba8b612b19.safetensors
-  sha256: 35ba8b612b19b59dd4e46484343b08db644a17ef2505ea017fd94314162073a7
+  file: desks.224fb4f9293d.safetensors
+  sha256: 224fb4f9293da2790085059b55dbae4ac8f0426cac94014b29ecb034320fa413
   questions:
     desk: 0
     tier: 1
