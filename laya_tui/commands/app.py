@@ -17,6 +17,8 @@ _COMMANDS = {
     "export": ("export", "export"),
     "tune": ("tune", "tune"),
     "compare": ("compare", "compare"),
+    "groups": ("groups", "groups"),
+    "drift": ("drift", "drift"),
     "lint": ("lint", "lint"),
     "route": ("route", "route"),
     "models": ("checkpoints", "models"),

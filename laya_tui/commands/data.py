@@ -17,6 +17,7 @@ from laya_tui.terminal import console
 from laya_tui.terminal.text import printable
 
 if TYPE_CHECKING:  # the workbench takes these flags too, and must not wait for the readers
+    from laya_tui.data.arrays import Ints
     from laya_tui.data.rows import BadRow
     from laya_tui.data.selection import Selection
     from laya_tui.data.sheet import Sheet as DataSheet
@@ -107,6 +108,21 @@ def read_labelled(
             f"--sample {account.used} draws them at random."
         )
     return document, selection
+
+
+def read_unlabelled(sheet: DataSheet) -> Ints:
+    """Say how the file was read and which rows are bad, and give the other rows `in_fair_order`."""
+    import numpy as np
+
+    from laya_tui.data.rows import BadRow
+    from laya_tui.runs.grouping import in_fair_order
+
+    console.say(sheet.description)
+    every = np.arange(len(sheet))
+    order = in_fair_order(sheet, every)
+    states = (sheet.state(sheet.rows[row]) for row in np.setdiff1d(every, order).tolist())
+    say_bad_rows([state for state in states if isinstance(state, BadRow)], "left out")
+    return order
 
 
 def say_if_model_is_replaced(sheet: DataSheet, model: str | None) -> None:

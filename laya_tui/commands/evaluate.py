@@ -1,8 +1,7 @@
 """`laya-tui eval`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ import typer
 
 from laya_runtime.errors import InputError
 from laya_tui.answering.models import Models
-from laya_tui.commands import common, data
+from laya_tui.commands import common, data, formats
 from laya_tui.commands.progress import status_line
 from laya_tui.data.read import holds_rows
 from laya_tui.data.selection import Selection, select_cases
@@ -19,10 +18,7 @@ from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_document
 from laya_tui.reports import evaluation as report
 from laya_tui.reports.evaluation_json import as_json
-from laya_tui.reports.junit import junit
-from laya_tui.reports.markdown import markdown
 from laya_tui.reports.question import foreign_notes
-from laya_tui.reports.terminal import print_report
 from laya_tui.runs import baselines
 from laya_tui.runs.baselines import SavedReport
 from laya_tui.runs.evaluation import Evaluation, ShowProgress
@@ -30,13 +26,6 @@ from laya_tui.runs.evaluation import evaluate as run_evaluation
 from laya_tui.runs.gate import Comparison, Gate, Minimum, compare
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.terminal import console, options
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
-    JUNIT = "junit"
 
 
 def evaluate(
@@ -72,7 +61,7 @@ def evaluate(
         list[str] | None,
         typer.Option(help="Report the accuracy for each value of this column too.", metavar="COLUMN"),
     ] = None,
-    format: Annotated[Format | None, typer.Option(help="The report's format; text by default.")] = None,
+    format: formats.FormatOption = None,
     json: options.Json = False,
     model: options.Model = None,
     endpoint: options.Endpoint = None,
@@ -87,8 +76,7 @@ def evaluate(
     head_max_len: options.HeadMaxLen = None,
 ) -> None:
     """Check questions against labelled data or pinned cases. With no questions, ask for the data's labels."""
-    if json and format not in (None, Format.JSON):
-        raise InputError("Give either --json or --format, not both.")
+    format = formats.chosen(format, json=json)
     flags = context.params
     is_given = questions is not None or preset is not None
     document, selection = _read(
@@ -118,7 +106,8 @@ def evaluate(
         if old and evaluation.complete:
             comparisons, notes = _compare(models, document, evaluation, old, flags, show)
             gate = replace(gate, comparisons=comparisons, notes=notes)
-    _print(evaluation, gate, columns, Format.JSON if json else format or Format.TEXT)
+    blocks = report.blocks(evaluation, gate, columns)
+    formats.print_as(format, blocks, lambda: as_json(evaluation, gate, columns), "laya-tui eval")
     _conclude(evaluation, gate, baseline)
 
 
@@ -168,19 +157,6 @@ def _compare(
     if not comparisons:  # such a gate would pass whatever happened
         raise InputError(f"{path} has no question and row in common with this run, so nothing is gated.")
     return comparisons, notes
-
-
-def _print(evaluation: Evaluation, gate: Gate, by: Sequence[str], format: Format) -> None:
-    blocks = report.blocks(evaluation, gate, by)
-    if format is Format.JSON:
-        console.print_json(as_json(evaluation, gate, by))
-    elif format is Format.MARKDOWN:
-        print(markdown(blocks))
-    elif format is Format.JUNIT:
-        print(junit(blocks, "laya-tui eval"))
-    else:
-        print()
-        print_report(blocks)
 
 
 def _conclude(evaluation: Evaluation, gate: Gate, baseline: Path | None) -> None:

@@ -59,7 +59,7 @@ Catch = Annotated[
 def read(path: Path, flags: Mapping[str, Any]) -> tuple[Document, Selection]:
     """The output is checked first, so that a long run is not made in vain."""
     if flags["output"]:
-        _check_free(Path(flags["output"]))
+        check_free(Path(flags["output"]))
     questions, preset = flags["questions"] and Path(flags["questions"]), flags["preset"]
     given = common.read_questions(questions, preset, flags["encoding"]) if questions or preset else None
     document, selection = data.read_labelled(path, given, flags)
@@ -108,7 +108,7 @@ def exit_if_unpromised(ids: Sequence[str]) -> None:
         raise typer.Exit(1)
 
 
-def _check_free(output: Path) -> None:
+def check_free(output: Path) -> None:
     if os.path.lexists(output):
         raise InputError(f"{output} already exists, and is never overwritten. Give another name.")
     if str(output) == "-" or not os.access(output.parent, os.W_OK) or not output.parent.is_dir():
