@@ -51,7 +51,9 @@ async def settle(app: WorkbenchApp, pilot: Pilot) -> None:
 async def workbench() -> None:
     """The sample inbox, just after an option was reworded."""
     inbox = sample_inbox()
-    app = WorkbenchApp(file_for_table(inbox, None, None), Models(interactive=True), Source(inbox))
+    app = WorkbenchApp(
+        file_for_table(inbox, None, None, is_sample=True), Models(interactive=True), Source(inbox)
+    )
     async with app.run_test(size=(140, 44)) as pilot:
         await settle(app, pilot)
         document = app.workspace.document

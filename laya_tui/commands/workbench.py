@@ -15,6 +15,7 @@ from laya_runtime.errors import InputError
 from laya_tui.answering.models import Models
 from laya_tui.commands import common, data
 from laya_tui.data.suffixes import is_dataset_name
+from laya_tui.document.document import Document
 from laya_tui.document.file_format import read_preset
 from laya_tui.storage import drafts
 from laya_tui.storage.open_file import OpenFile
@@ -75,7 +76,7 @@ def open_workbench(
         flags = (text_column, state_columns, label_column, sheet, header)
         table = is_dataset_name(file) or any(flag is not None for flag in flags)
     if file and table:
-        open_file = file_for_table(file, questions, preset)
+        open_file = file_for_table(file, questions, preset, is_sample=sample_inbox)
         file_flags = context.params | {"questions": open_file.path}
         source = data.read_source(file, open_file.document, file_flags)
     else:
@@ -107,14 +108,16 @@ def _is_as_named(open_file: OpenFile, named: Path | None) -> bool:
     return not open_file.is_draft and open_file.path in (None, named and named.absolute())
 
 
-def file_for_table(data_set: Path, questions: Path | None, preset: str | None) -> OpenFile:
+def file_for_table(
+    data_set: Path, questions: Path | None, preset: str | None, *, is_sample: bool = False
+) -> OpenFile:
     """The same command, or the data set's name alone, opens the questions as they were left."""
     from laya_tui.table import reopening  # only a table needs it, and it would delay the first paint
 
     if not os.path.exists(data_set):  # noqa: PTH110 - never raises
         raise InputError(f"There is no file {data_set}.")
     path = questions or (None if preset else reopening.last_file(data_set))
-    start = read_preset(preset or "triage")
+    start = read_preset(preset or "triage") if preset or is_sample else Document()
     fresh = OpenFile.open(path, start) if path else OpenFile(start)
     return reopening.as_it_was_left(fresh, data_set, any_title=not (questions or preset))
 

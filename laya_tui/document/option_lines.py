@@ -3,6 +3,7 @@
 from typing import Any
 
 from laya_runtime.errors import InputError
+from laya_tui.document.document import Document
 from laya_tui.terminal.text import dump_json, printable
 
 
@@ -39,6 +40,18 @@ def carried_over(criteria: Any, type: str) -> Any:
     if type == "noul":
         return criteria if isinstance(criteria, dict) and criteria.keys() <= {"true", "false"} else None
     return list(_by_line(criteria)) if type == "score" else criteria
+
+
+def with_option(document: Document, id: str, label: str) -> Document:
+    """Add an option at the end of a choice."""
+    raw = document.raw_questions[id]
+    criteria = (
+        {**raw["criteria"], label: None} if isinstance(raw["criteria"], dict) else [*raw["criteria"], label]
+    )
+    edited = document.with_question(id, {**raw, "criteria": criteria})
+    if not label or id not in (str(each.id) for each in edited.questions):
+        raise InputError(f"{label!r} cannot be an option of {id}.")
+    return edited
 
 
 def _pair(line: str) -> tuple[str, str]:

@@ -56,6 +56,12 @@ class Listing:
         self.rows = np.flatnonzero(listed)
         if self.least_sure_first:
             self.rows = self.rows[np.argsort(self._sureness[self.rows], kind="stable")]
+        elif wanted.lines:
+            turns = np.full(len(listed), len(wanted.lines))
+            turns[np.searchsorted(self._all.lines, wanted.lines).clip(max=len(listed) - 1)] = np.arange(
+                len(wanted.lines)
+            )
+            self.rows = self.rows[np.argsort(turns[self.rows], kind="stable")]
         self.move_to(0 if self.cursor is None else int(np.flatnonzero(self.rows == self.cursor)[0]))
 
     def _match_results(self, results: Results) -> Flags:

@@ -60,6 +60,10 @@ class Picker:
             return self.label
         return self.probabilities.index(max(self.probabilities)) if self.probabilities else None
 
+    @property
+    def offers_new_option(self) -> bool:
+        return self.question.type == "choice" and bool(self.typed.strip()) and not self.listed
+
     def next_to_marked(self, step: int) -> int | None:
         if self.marked not in self.listed:
             return next(iter(self.listed), None)

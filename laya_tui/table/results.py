@@ -24,6 +24,7 @@ KINDS = {
     "changed": "a different answer since the last change",
     "unlabelled": "no label yet",
     "labelled": "with a label",
+    "unfamiliar": "unlike all the labelled rows",
     "escalated": "below the question's threshold",
     "cut": "not read in full",
     "bad": "no text, or a label that is not an option",
@@ -73,6 +74,11 @@ class Results:
         return flags
 
     @property
+    def unfamiliar(self) -> Flags:
+        """These are known even while the labels improve no answer."""
+        return (self.learned or self.asked).unfamiliar
+
+    @property
     def pair(self) -> tuple[Answers, Answers] | None:
         """The answers before and after the change, where two runs are compared."""
         if self.other is None:
@@ -103,6 +109,7 @@ class Results:
             "changed": lambda: self.changed,
             "unlabelled": lambda: self.labels.is_unlabelled,
             "labelled": lambda: self.labels.is_labelled,
+            "unfamiliar": lambda: self.unfamiliar,
             "escalated": lambda: self.answers.escalated,
             "cut": lambda: self.answers.cut,
             "bad": lambda: self.labels.is_bad,

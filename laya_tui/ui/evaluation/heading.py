@@ -12,8 +12,14 @@ from laya_tui.render.words import counted, model_name
 from laya_tui.terminal.text import bar, printable
 from laya_tui.ui.table.live_table import LiveTable
 
-_ROOMY_FROM = 104
-_SHORT_NAMES = {"confusion": "Matrix", "calibration": "Calib.", "learning": "Learn"}
+_ROOMY_FROM = 114
+_SHORT_NAMES = {
+    "confusion": "Matrix",
+    "calibration": "Calib.",
+    "threshold": "Thresh.",
+    "mistakes": "Wrong",
+    "learning": "Learn",
+}
 
 
 class Heading(VerticalGroup):

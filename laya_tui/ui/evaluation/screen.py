@@ -17,6 +17,7 @@ from laya_tui.terminal.text import printable
 from laya_tui.ui.dialogs import Choice
 from laya_tui.ui.evaluation import report_pages, run_pages
 from laya_tui.ui.evaluation.compare_dialog import CompareDialog
+from laya_tui.ui.evaluation.drift_page import DriftPage
 from laya_tui.ui.evaluation.heading import Heading
 from laya_tui.ui.evaluation.learning_page import learning_page
 from laya_tui.ui.evaluation.live_report import LiveReport
@@ -34,7 +35,7 @@ _REPORT_PAGES = {
     "mistakes": report_pages.mistakes,
 }
 _RUN_PAGES = {"compare": run_pages.comparison, "runs": run_pages.runs}
-PAGES = [*_REPORT_PAGES, *_RUN_PAGES, "learning"]
+PAGES = [*_REPORT_PAGES, *_RUN_PAGES, "learning", "drift"]
 
 
 class EvaluationScreen(Screen[None]):
@@ -226,6 +227,8 @@ class EvaluationScreen(Screen[None]):
             return Page(Text(printable(error), palette.bad))
         if self._page in _RUN_PAGES:
             return _RUN_PAGES[self._page](context)
+        if self._page == "drift":
+            return DriftPage(self._workspace, self._data).page(context)
         if self._page == "learning":
             return learning_page(context, self._reporting.lesson())
         if context.figures:

@@ -15,17 +15,18 @@ from textual.widget import Widget
 
 from laya_runtime.kinds import Question
 from laya_tui.data.arrays import NONE
+from laya_tui.document.option_lines import with_option
 from laya_tui.render.words import short
 from laya_tui.table.label_queue import AUDIT_EVERY, LabelQueue, Step, Turn
 from laya_tui.table.picker import Picker
 from laya_tui.terminal.text import printable
+from laya_tui.ui.dialogs import Prompt
 from laya_tui.ui.table import card_text, summary
 from laya_tui.ui.table.live_table import LiveTable
 from laya_tui.ui.workspace import Workspace
 
 _SIDE_BY_SIDE_FROM = 110
 _LEAST_TEXT_LINES = 5
-_WHY_THIS_ROW = {"queue": "least sure", "audit": "drawn at random", "picked": "", "data": ""}
 
 
 class LabelCard(Widget, can_focus=True):
@@ -34,7 +35,7 @@ class LabelCard(Widget, can_focus=True):
         "Press an option's digit, or type a few of its letters and press enter. Each label is saved at once, "
         "in a file beside the data. The least sure rows come first, so the score on them is too low; "
         f"one row in {AUDIT_EVERY} is drawn at random and shown without its answer, and the score on those "
-        "is the fair one."
+        "is the fair one. A name that matches no option can become a new option."
     )
     DEFAULT_CSS = "LabelCard { height: 1fr; padding-right: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -45,11 +46,15 @@ class LabelCard(Widget, can_focus=True):
         Binding("up", "mark(-1)", "Mark the previous option", show=False),
         Binding("pagedown", "scroll_text(1)", "Read on in a long text", show=False),
         Binding("pageup", "scroll_text(-1)", show=False),
+        Binding("asterisk", "similar", "Similar", tooltip="List the rows that are most like this one"),
         Binding("backspace", "erase", show=False),
         Binding("escape", "leave", "Done", tooltip="Back to the rows"),
     ]
 
     class Left(Message):
+        pass
+
+    class SimilarWanted(Message):
         pass
 
     queue: LabelQueue
@@ -86,7 +91,7 @@ class LabelCard(Widget, can_focus=True):
         return Picker(
             self.question,
             probabilities,
-            None if label == NONE else label,
+            turn.suggested if label == NONE else label,
             is_blind,
             self._typed,
             self._moved_to,
@@ -104,6 +109,15 @@ class LabelCard(Widget, can_focus=True):
             live.labelling.save(self.question, [*joining, (turn.row, option, turn.origin)])
         self.queue.steps.append(Step(turn, option))
         self._advance()
+
+    def _give_new_option(self, name: str) -> None:
+        if (option := self.question.index_of(name)) is None:
+            document = with_option(self._workspace.document, str(self.question.id), name)
+            self.question = next(each for each in document.questions if each.id == self.question.id)
+            self._workspace.edit(document, undoable=True)
+            self._live.follow()
+            option = len(self.question.options) - 1
+        self._give(option)
 
     def _undo(self) -> None:
         if self.queue.steps:
@@ -139,6 +153,8 @@ class LabelCard(Widget, can_focus=True):
             self._step(partial(self._give, by_digit[event.character]))
         elif event.character == " " and not self._typed:
             self.action_skip()
+        elif event.character == "*" and not self._typed:
+            self.action_similar()
         elif event.character == "?" and not self._typed:
             self.app.call_later(self.app.run_action, "help")
         else:
@@ -152,6 +168,15 @@ class LabelCard(Widget, can_focus=True):
             self.action_leave()
         elif (option := self._picker.marked) is not None:
             self._step(partial(self._give, option))
+        elif self._picker.offers_new_option:
+            prompt = Prompt(
+                f"Add an option to {self.question.id}, and give it to this row", self._typed.strip()
+            )
+            prompt.ask(self.app, lambda name: self._step(partial(self._give_new_option, name)))
+
+    def action_similar(self) -> None:
+        if self.turn:
+            self.post_message(self.SimilarWanted())
 
     def action_skip(self) -> None:
         self._step(partial(self._give, None))
@@ -242,5 +267,5 @@ class LabelCard(Widget, can_focus=True):
         parts = [Text(f"{given:,} saved")]
         if turn := self.turn:
             place = f"{self._live.sheet.dataset.unit} {self._live.sheet.rows[turn.row].line:,}"
-            parts = [Text(place), Text("" if self.queue.in_order else _WHY_THIS_ROW[turn.origin]), *parts]
+            parts = [Text(place), Text(turn.reason), *parts]
         return summary.joined(parts, self._workspace.palette)

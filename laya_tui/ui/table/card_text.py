@@ -60,6 +60,7 @@ def option_lines(picker: Picker, width: int, most: int, palette: Palette) -> lis
 def _heading(picker: Picker, room: int, palette: Palette) -> Text:
     if picker.typed:
         note = "" if picker.listed else "  No option has these letters."
+        note += " Enter adds one." if picker.offers_new_option else ""
         return Text.assemble((f"› {printable(picker.typed)}▏", "bold"), (note, palette.warning))
     instructions = printable(" ".join(picker.question.instructions[:400].split()))
     note = f"  Type to find any of {len(picker.listed):,}." if len(picker.listed) > room else ""

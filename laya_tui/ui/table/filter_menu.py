@@ -18,7 +18,7 @@ from laya_tui.terminal import theme
 from laya_tui.ui.dialogs import Choice, Dialog, Prompt
 from laya_tui.ui.table.live_table import LiveTable
 
-_LETTERS = {"cut": "t", "bad": "x"}
+_LETTERS = {"unfamiliar": "m", "cut": "t", "bad": "x"}
 """The other kinds go by their first letter."""
 _VALUES_LISTED = 300
 

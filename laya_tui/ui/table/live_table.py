@@ -30,6 +30,7 @@ from laya_tui.table.results import Results
 from laya_tui.table.run_list import RunList
 from laya_tui.ui.live_document import LiveDocument
 from laya_tui.ui.servers import Servers
+from laya_tui.ui.table.live_drift import LiveDrift
 from laya_tui.ui.table.live_learning import LiveLearning
 
 _TYPING_SECONDS = 0.3
@@ -56,6 +57,8 @@ class LiveTable:
         self.results: Results | None = None
         """None while there is no valid question to show. A half-typed one keeps the results that it had."""
         self.learning = LiveLearning(workspace, self.refresh, is_on=place.learns)
+        self.drift: LiveDrift | None = None
+        """The latest comparison with earlier rows."""
         self.in_view: Sequence[int] = ()
         self.blind_row: int | None = None
         """No pane shows this row's answer, as that would sway the label that it is about to get."""
@@ -84,6 +87,10 @@ class LiveTable:
         return self.results.labels.question if self.results else None
 
     @property
+    def has_questions(self) -> bool:
+        return bool(self._workspace.document.entries)
+
+    @property
     def is_current(self) -> bool:
         """Whether the results are those of the question as it now stands in the document."""
         setup = self._run.setup if self._run else None
@@ -109,7 +116,7 @@ class LiveTable:
     def close(self) -> None:
         self._is_closed = True
         self._sync_timer.stop()
-        self._workspace.live.worker.cancel(Slot.TABLE, Slot.LEARNING)
+        self._workspace.live.worker.cancel(Slot.TABLE, Slot.LEARNING, Slot.SIMILAR, Slot.DRIFT)
         self._remember()
 
     # Following the document
@@ -297,7 +304,8 @@ class LiveTable:
         self.list_only(filter)
         self.wanted_in_front.publish(None)
 
-    def show_rows(self, lines: Iterable[int], title: str, id: str) -> None:
+    def show_rows(self, lines: Iterable[int], title: str, id: str | None = None) -> None:
+        """The rows are listed in this order."""
         self.open_rows(Filter(lines=tuple(lines), title=title), id)
 
     def show_confused(self, id: str, label: int, answer: int) -> None:

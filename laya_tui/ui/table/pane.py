@@ -1,6 +1,6 @@
 """The table's pane: its rows or the labelling card, and the keys that act on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ from laya_tui.ui.dialogs import Choice
 from laya_tui.ui.panes.frame import Captions
 from laya_tui.ui.table import row_actions, summary
 from laya_tui.ui.table.card import LabelCard
+from laya_tui.ui.table.discovery import Discovery
 from laya_tui.ui.table.filter_menu import FilterMenu
 from laya_tui.ui.table.live_table import LiveTable
 from laya_tui.ui.table.rows import RowList
@@ -39,6 +40,8 @@ class TablePane(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
         _key("l", "label_least_sure", "Label the unlabelled rows, least sure first", "Label"),
         _key("enter", "label_in_order", "Label or correct the listed rows, from this one on"),
+        _key("o", "groups", "Group the listed rows by meaning, to find their categories", "Groups"),
+        _key("asterisk", "similar", "List the rows that are most like this one"),
         _key("f", "filter", "List only the wrong, broken, unlabelled or other rows", "Filter"),
         _key("slash", "find", "List only the rows with some text"),
         _key("escape", "list_all", "List every row again"),
@@ -65,6 +68,7 @@ class TablePane(Vertical):
         self._captions = Captions(self)
         self._rows = RowList(workspace, live)
         self._card = LabelCard(workspace, live)
+        self._discovery = Discovery(workspace, live, self._open_card)
 
     def compose(self) -> ComposeResult:
         yield self._rows
@@ -125,6 +129,15 @@ class TablePane(Vertical):
 
     def action_list_all(self) -> None:
         self._live.list_only(Filter())
+
+    def action_groups(self) -> None:
+        self._discovery.show_groups()
+
+    def action_similar(self) -> None:
+        self._discovery.list_similar()
+
+    def on_label_card_similar_wanted(self) -> None:
+        self._discovery.list_similar()
 
     def action_sort(self) -> None:
         listing = self._live.listing
@@ -202,10 +215,15 @@ class TablePane(Vertical):
     def action_label_in_order(self) -> None:
         self._open_card(in_order=True)
 
-    def _open_card(self, *, in_order: bool) -> None:
-        if question := self._labelled_question():
+    def _open_card(self, suggestions: Mapping[int, int] | None = None, *, in_order: bool = False) -> None:
+        if not self._workspace.document.entries:
+            self._discovery.offer_a_first_question(self._choose_columns)
+        elif question := self._labelled_question():
             self._card.start(
-                LabelQueue(self._live.listing, self._live.random_order, in_order=in_order), question
+                LabelQueue(
+                    self._live.listing, self._live.random_order, in_order=in_order, suggestions=suggestions
+                ),
+                question,
             )
             self.screen.set_focus(self._card)
             self._rows.display = False

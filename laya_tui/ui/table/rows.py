@@ -137,7 +137,9 @@ class RowList(Widget, can_focus=True):
             has_changes = bool(results.changed.any())
             if has_changes and width >= _WIDE:
                 own["trial" if results.other_is_trial else "was"] = option
-            if has_changes or results.answers.cut.any() or results.answers.escalated.any():
+            if results.unfamiliar.any():
+                own[_NOTE] = len("unfamiliar")
+            elif has_changes or results.answers.cut.any() or results.answers.escalated.any():
                 own[_NOTE] = len("escalate" if results.answers.escalated.any() else "changed")
         left = width - line - sum(own.values()) - len(_GAP) * len(own)
         sample = sheet.dataset.sample[:_MEASURED_ROWS]
@@ -193,6 +195,7 @@ class RowList(Widget, can_focus=True):
             ("fixed", palette.good, has_changed and results.of_kind("fixed")[row]),
             ("changed", palette.warning, has_changed),
             ("cut", palette.warning, answers.cut[row]),
+            ("unfamiliar", palette.warning, results.unfamiliar[row]),
             ("escalate", palette.warning, answers.escalated[row]),
         ]
         cells[_NOTE] = next(((word, style) for word, style, applies in notes if applies), ("", ""))

@@ -63,6 +63,10 @@ def overview(live: LiveTable, palette: Palette, width: int) -> Text:
     results = live.results
     if results is None:
         rows = counted(len(live.sheet.rows), "row")
+        if not live.has_questions:
+            return Text(
+                f"{rows}, no questions yet. Enter offers groups, a preset or writing one.", palette.accent
+            )
         return Text(f"{rows}. They are answered once the question is valid.", palette.muted)
     if results.error:
         return Text(printable(results.error), palette.bad)

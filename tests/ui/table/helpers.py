@@ -38,7 +38,7 @@ def saved_labels(name="data.csv"):
 async def table(name="data.csv", questions="file.yaml", size=(160, 45), opens=True, **flags):
     if questions and not Path(questions).exists():
         Path(questions).write_text(WORKBENCH_FILE)
-    opened = file_for_table(Path(name), questions and Path(questions), None)
+    opened = file_for_table(Path(name), questions and Path(questions), None, is_sample=name == "inbox.csv")
     remembered = opened.document.data and not flags
     async with workbench(opened, size, data=None if remembered else Source(Path(name), **flags)) as app:
         if opens:

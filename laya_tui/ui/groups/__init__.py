@@ -1,0 +1,1 @@
+"""The screen that groups the table's rows by meaning."""
