@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,9 @@ from laya_tui.storage.sample import sample_inbox
 from laya_tui.ui.app import WorkbenchApp
 
 IMAGES = Path(__file__).parent / "images"
+TUTORIAL = Path(__file__).with_name("tutorial.md")
+DESKS = "121331121111133111332133313121221322123233321313111111131132"
+"""The key for each ticket of the sample inbox, by the tutorial's rule. These are model-labelled."""
 SNAKE_GAME = "--model starter --optimize --headless --steps 1100"  # the default game, at its own pace
 SNAKE = {
     "snake.gif": "--start 1040 --moves 60 --columns 120 --rows 34",
@@ -49,18 +53,20 @@ async def settle(app: WorkbenchApp, pilot: Pilot) -> None:
 
 
 async def workbench() -> None:
-    """The sample inbox, just after an option was reworded."""
-    inbox = sample_inbox()
-    app = WorkbenchApp(
-        file_for_table(inbox, None, None, is_sample=True), Models(interactive=True), Source(inbox)
-    )
-    async with app.run_test(size=(140, 44)) as pilot:
+    """The tutorial, after thirty labels."""
+    inbox, questions = sample_inbox(), Path(os.environ["LAYA_TUI_HOME"], "desks.yaml")
+    questions.write_text(re.findall("```yaml\n(.*?)```", TUTORIAL.read_text("utf-8"), re.DOTALL)[0])
+    app = WorkbenchApp(file_for_table(inbox, questions, None), Models(interactive=True), Source(inbox))
+    async with app.run_test(size=(130, 40)) as pilot:
         await settle(app, pilot)
-        document = app.workspace.document
-        reworded = document.questions_text.replace("facts or how-to", "plans and prices")
-        app.workspace.edit(replace(document, questions_text=reworded))
-        await settle(app, pilot)
-        await pilot.press("down")
+        table = app.workspace.table
+        await pilot.press("l")
+        for _ in range(30):
+            await pilot.press(DESKS[table.listing.cursor])
+            await pilot.pause(0.7)
+        await pilot.press("escape")
+        table.go_to_row(0)
+        await pilot.press("ctrl+j", "n")
         await settle(app, pilot)
         picture(app, "workbench.svg")
     app.workspace.live.worker.join()

@@ -112,6 +112,14 @@ def test_without_a_baseline_failing_cases_say_how_to_gate(cli, folder):
     assert "--baseline" in ran.err
 
 
+def test_a_report_of_the_second_release_is_matched_by_digest(cli, folder, request):
+    sample = request.path.parents[1] / "samples/report-v1-digests.json"
+    header, *rows = (folder / "data.csv").read_text().splitlines(keepends=True)
+    (folder / "data.csv").write_text("".join([header, *reversed(rows)]))
+    assert cli(f"eval data.csv --questions q.yaml --baseline {sample}").code == 0
+    assert "12 broken" in cli(f"eval data.csv --questions blind.yaml --baseline {sample}").out
+
+
 def test_a_report_of_the_first_release_is_matched_by_line(cli, folder, request):
     sample = request.path.parents[1] / "samples/report-v1.json"
     assert cli(f"eval data.csv --questions q.yaml --baseline {sample}").code == 0

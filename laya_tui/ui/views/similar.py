@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
@@ -14,7 +15,7 @@ from laya_tui.ui.views.view import View
 from laya_tui.ui.workspace import Workspace
 
 _NEIGHBOURS = 8
-_LABEL_CELLS = 18
+_MOST_LABEL_CELLS = 18
 
 
 class _Neighbour(NamedTuple):
@@ -53,11 +54,12 @@ class SimilarView(View):
 
     def items(self) -> list[Text]:
         colours = self.workspace.palette
+        cells = min(max((cell_len(each.label) for each in self._found), default=0), _MOST_LABEL_CELLS)
         return [
             Text.assemble(
                 (f"{each.cosine:.2f} ", colours.muted),
-                (fit(each.label, _LABEL_CELLS), colours.good),
-                " " + short(" ".join(_plain(each.state)[:400].split()), 200),
+                (fit(each.label, cells), colours.good),
+                "  " + short(" ".join(_plain(each.state)[:400].split()), 200),
             )
             for each in self._found
         ]

@@ -97,7 +97,7 @@ async def test_the_bars_the_similar_rows_and_the_report_explain_the_answer():
         await learned(app)
         await app.sees("asked + learned", "· learned north")
         await app.press("ctrl+j", "n")
-        await app.sees("Similar", "north              Hello, please help with my parcel now")
+        await app.sees("Similar", "north  Hello, please help with my parcel now")
         await app.press("ctrl+j", "d", "e", "8")
         await app.sees("Learning curve", "south, but labelled east  line 9")
         await app.press("enter")
