@@ -23,6 +23,7 @@ class Slot(IntEnum):
     SIMILAR = auto()
     GROUPS = auto()
     LOST_LABELS = auto()
+    ROWS_IN_VIEW = auto()
     LEARNING = auto()
     CURVE = auto()
     DRIFT = auto()

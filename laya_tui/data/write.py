@@ -42,13 +42,15 @@ def answers_writer(
         return lambda row, outcome: write_json(file, _json_record(row, outcome))
 
     escalating = {*settings.thresholds, *settings.fitted_on}
-    added = [
-        f"{question.id}.{field}"
-        for question in questions
-        for field in ("answer", "confidence", "score", "escalate")
-        if (field != "score" or question.type == "score")
-        and (field != "escalate" or question.id in escalating)
-    ] + ["laya.line", "laya.model", "laya.cut", "laya.error"]
+    learned = settings.learned.questions if settings.learned else {}
+    added = []
+    for question in questions:
+        fields = ["answer", "confidence"]
+        fields += ["score"] if question.type == "score" else []
+        fields += ["escalate"] if question.id in escalating or question.id in learned else []
+        fields += ["source", "unfamiliar"] if question.id in learned else []
+        added += [f"{question.id}.{field}" for field in fields]
+    added += ["laya.line", "laya.model", "laya.cut", "laya.error"]
     kept = [column for column in dataset.columns if column not in added]
     write_cells = cells_writer(file, delimiter, [*kept, *added])
     return lambda row, outcome: write_cells(
@@ -72,6 +74,8 @@ def _answer_cells(row: Row, outcome: Outcome | BadRow) -> dict[str, Any]:
             f"{answer.id}.confidence": round(answer.top, 4),
             f"{answer.id}.score": round(answer.level, 4),
             f"{answer.id}.escalate": answer.escalate,
+            f"{answer.id}.source": answer.learning and answer.learning.source,
+            f"{answer.id}.unfamiliar": answer.is_unfamiliar,
         }
     for answer in outcome.without_probabilities:
         cells[f"{answer.id}.escalate"] = answer.escalate

@@ -34,6 +34,9 @@ ROWS_TO_ASK = 500
 _STRETCHES, _STRETCH_ROWS = 20, 15
 _SOURCES = ("asked", "both", "learned")
 
+Show = Callable[[str], None]
+"""It is called often, with how far the work has got, and may raise to stop it. Quick work says nothing."""
+
 
 def states_of(sheet: Sheet, rows: Ints, settings: Settings) -> list[State]:
     """As a model reads them. A bad row gives an empty state."""
@@ -63,27 +66,26 @@ class Pool:
         embedder: Embedder,
         rows: Ints,
         states: Sequence[State],
-        pause: Pause | None = None,
+        show: Show,
         space: Space | None = None,
     ) -> Self:
-        return cls(embedder, rows, Features.of(states, models.vectors(embedder, states, pause), space))
+        vectors = []
+        for start in range(0, len(states), BATCH_STATES):
+            progress = f"embedding {start:,}/{len(states):,}" if start else ""
+            vectors.append(
+                models.vectors(embedder, states[start : start + BATCH_STATES], partial(show, progress))
+            )
+        return cls(embedder, rows, Features.of(states, np.concatenate(vectors), space))
 
     @classmethod
     def of_labelled(
-        cls,
-        models: Dispatcher,
-        embedder: Embedder,
-        selection: Selection,
-        settings: Settings,
-        show: Callable[[str], None],
+        cls, models: Dispatcher, embedder: Embedder, selection: Selection, settings: Settings, show: Show
     ) -> Self:
-        """`show` is told how far it has got, and may raise to stop it."""
         rows = np.flatnonzero(np.any([each.is_labelled for each in selection.labels.values()], axis=0))
-        states, vectors = states_of(selection.sheet, rows, settings), []
-        for start in range(0, len(states), BATCH_STATES):
-            progress = partial(show, f"Embedding with {embedder.name}: {start:,} of {len(states):,} rows")
-            vectors.append(models.vectors(embedder, states[start : start + BATCH_STATES], progress))
-        return cls(embedder, rows, Features.of(states, np.concatenate(vectors)))
+        states = states_of(selection.sheet, rows, settings)
+        return cls.of(
+            models, embedder, rows, states, lambda progress: show(progress.capitalize() or "Embedding")
+        )
 
     def joined(self, more: Self) -> Self:
         """`more` has other rows, in the same space."""

@@ -60,11 +60,16 @@ class Results:
 
     @cached_property
     def score(self) -> Score:
-        return Score(self.labels, self.answers)
+        """A row counts once it is asked, as the easy rows that are learned sooner would flatter the score."""
+        if self.learned is None or self.answers is self.asked:
+            return self.asked_score
+        return Score(
+            self.labels, self.learned, self.learned.without_learning.asked | ~self.labels.is_labelled
+        )
 
     @cached_property
     def asked_score(self) -> Score:
-        return self.score if self.answers is self.asked else Score(self.labels, self.asked)
+        return Score(self.labels, self.asked)
 
     @cached_property
     def doubtful(self) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +19,14 @@ from laya_tui.data.arrays import Ints
 from laya_tui.data.labels import Labels
 from laya_tui.document.document import Document
 from laya_tui.document.learned import with_learners, without_learners
-from laya_tui.runs.filling import Pause
-from laya_tui.runs.learning import ROWS_TO_ASK, LearnedAnswers, Pool, learn, states_of, suited_embedder
+from laya_tui.runs.learning import ROWS_TO_ASK, LearnedAnswers, Pool, Show, learn, states_of, suited_embedder
 from laya_tui.runs.run import Answers
 from laya_tui.runs.score import Score
 
 _MOST_UNLABELLED_ROWS = 10_000
 """Each label answers the whole pool again. Past this many rows, only those that come into view join it."""
 _MOST_ROWS_TO_MEASURE_ANEW = 3_000
+_MOST_LABELS_FOR_A_QUICK_FIT = 2_000
 _LEAST_SHARE_HERE = 0.9
 _FILES_REMEMBERED = 200
 
@@ -44,7 +45,7 @@ class Taught:
 class _Fit(NamedTuple):
     learner: Learner
     basis: object
-    """The labels, the run and all else that it came from."""
+    """The labels, the setup and all else that it came from."""
     rows_asked: int
 
 
@@ -65,7 +66,7 @@ class Teacher:
         labels: Labels,
         asked: Answers,
         in_view: Sequence[int],
-        pause: Pause,
+        show: Show,
     ) -> Taught:
         id = str(labels.question.id)
         self._suited = self._suited or suited_embedder(asked.run.sheet, document)
@@ -74,13 +75,13 @@ class Teacher:
             self._fits, self._files = {}, [document.learned]
         shipped = None if id in self._fits else _shipped(document, labels)
         pool = self._grown(
-            models, embedder, document, _rows_to_embed(labels, asked, in_view), asked, shipped, pause
+            models, embedder, document, _rows_to_embed(labels, asked, in_view), asked, shipped, show
         )
 
         is_from_other_rows = bool(shipped and _share_labelled_here(shipped, pool, labels) < _LEAST_SHARE_HERE)
         learned, learner = document.learned, shipped
         if learner is None or not is_from_other_rows:
-            is_new = self._fit(shipped, pool, labels, asked, pause)
+            is_new = self._fit(shipped, pool, labels, asked, show)
             learner = self._fits[id].learner
             if is_new or learned != self._files[-1]:
                 learned = self._packed(document, embedder)
@@ -89,18 +90,23 @@ class Teacher:
             answers, learned, is_from_other_rows, self._suited if embedder.name == STARTER else None
         )
 
-    def _fit(self, shipped: Learner | None, pool: Pool, labels: Labels, asked: Answers, pause: Pause) -> bool:
+    def _fit(self, shipped: Learner | None, pool: Pool, labels: Labels, asked: Answers, show: Show) -> bool:
         """Bring the question's learner up to date, and say whether that took a new fit."""
         id, score = str(labels.question.id), Score(labels, asked)
         policies = {replace(policy, threshold=None) for policy in asked.policies}
-        basis, rows_asked = (labels, asked.run, policies, pool.features.space), min(score.count, ROWS_TO_ASK)
+        setup = replace(asked.run.setup.document, model=None)  # naming the model that answers changes nothing
+        basis = (labels, setup, score.models, policies, pool.features.space)
+        rows_asked = min(score.count, ROWS_TO_ASK)
         if shipped and _has_these_labels(shipped, score):
             self._fits[id] = _Fit(shipped, basis, ROWS_TO_ASK)
         last = self._fits.get(id)
         if last and last.basis == basis and last.rows_asked >= rows_asked:
             return False
+        progress = "learning…" if labels.is_labelled.sum() > _MOST_LABELS_FOR_A_QUICK_FIT else ""
         before = last.learner if last else shipped
-        learner = replace(learn(pool, labels, asked, pause), lean=before.lean if before else 0.0)
+        learner = replace(
+            learn(pool, labels, asked, partial(show, progress)), lean=before.lean if before else 0.0
+        )
         self._fits[id] = _Fit(learner, basis, rows_asked)
         return True
 
@@ -123,7 +129,7 @@ class Teacher:
         wanted: Ints,
         asked: Answers,
         shipped: Learner | None,
-        pause: Pause,
+        show: Show,
     ) -> Pool:
         """A small pool is measured anew as it grows, so that its statistics come from all its rows."""
         sheet, pool, space = asked.run.sheet, self._pool, shipped.space if shipped else None
@@ -135,11 +141,11 @@ class Teacher:
         if pool and len(new) and is_small and not self._has_shipped_space:
             new, pool = np.union1d(new, pool.rows), None
         if pool is None:
-            pool = Pool.of(models, embedder, new, states_of(sheet, new, document), pause, space)
+            pool = Pool.of(models, embedder, new, states_of(sheet, new, document), show, space)
             self._has_shipped_space = space is not None
         elif len(new):
             states = states_of(sheet, new, document)
-            pool = pool.joined(Pool.of(models, embedder, new, states, pause, pool.features.space))
+            pool = pool.joined(Pool.of(models, embedder, new, states, show, pool.features.space))
         self._pool, self._pool_basis = pool, basis
         return pool
 

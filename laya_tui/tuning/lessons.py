@@ -1,6 +1,5 @@
 """Learn every labelled question of a file, as it is written."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from laya_tui.data.selection import Selection
 from laya_tui.document.document import Document
 from laya_tui.document.learned import with_learners, without_learners
 from laya_tui.runs.filling import fill
-from laya_tui.runs.learning import ROWS_TO_ASK, LearnedAnswers, Pool, learn
+from laya_tui.runs.learning import ROWS_TO_ASK, LearnedAnswers, Pool, Show, learn
 from laya_tui.runs.lesson import Lesson
 from laya_tui.runs.run import Run
 from laya_tui.runs.score import Score
@@ -21,8 +20,6 @@ from laya_tui.tuning.promises import with_promise
 from laya_tui.tuning.result import Goals
 
 _MOST_ROWS_FOR_A_PROMISE = 5_000
-
-Show = Callable[[str], None]
 
 
 def learn_file(

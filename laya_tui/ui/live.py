@@ -155,7 +155,7 @@ class LiveAnswers:
     def use(self, models: Models, document: Document, *, is_row: bool) -> None:
         """Nothing that the earlier models were asked goes on, and nothing that they answered stays."""
         self._models, self.decision, self.error = models, None, ""
-        self.worker.cancel(Slot.TABLE)
+        self.worker.cancel(Slot.TABLE, Slot.ROWS_IN_VIEW)
         self.latencies.clear()
         self.start_over(document, is_row=is_row)
 

@@ -1,5 +1,6 @@
 """`learn`, and every command on the pair of files that it writes. The starter embeds and is asked."""
 
+import csv
 import json
 import pickle
 import random
@@ -55,6 +56,10 @@ def test_all_three_kinds_are_learned_and_every_way_to_run_the_file_agrees(cli, d
                 expected["desk"]["probabilities"], abs=2e-4
             )
             assert answers["blue"]["noul"] == pytest.approx(expected["blue"]["noul"], abs=2e-4)
+
+    cli("predict --questions new.yaml --input fresh.csv --output answered.csv")
+    cells = list(csv.DictReader((desks / "answered.csv").read_text().splitlines()))
+    assert [each["desk.source"] for each in cells] == [row["answers"]["desk"]["source"] for row in rows]
 
     evaluated = json.loads(cli("eval data.csv --questions new.yaml --json").out)["questions"]
     assert {id: each["accuracy"] for id, each in evaluated.items()} == {

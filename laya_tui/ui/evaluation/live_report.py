@@ -23,7 +23,7 @@ class _Basis(NamedTuple):
     run: Run
     labels: Labels
     policies: tuple[Policy, ...]
-    waiting: int
+    rows: int
     is_final: bool
     learner: object
 
@@ -101,7 +101,7 @@ class LiveReport:
             results.run,
             results.labels,
             results.answers.policies,
-            results.score.waiting,
+            results.score.count,
             not self.is_busy,
             results.learned and results.learned.learner,
         )

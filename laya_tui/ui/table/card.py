@@ -78,7 +78,7 @@ class LabelCard(Widget, can_focus=True):
 
     def redraw(self) -> None:
         if turn := self.turn:
-            self._live.in_view = [turn.row]
+            self._live.look_at([turn.row])
         self.refresh()
 
     @property

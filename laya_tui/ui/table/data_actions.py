@@ -153,6 +153,7 @@ class DataActions:
             self._workspace.tell(error)
 
     async def _opened(self, source: Source, sheet: Sheet, then: Then) -> None:
+        from laya_tui.ui.table.label_upkeep import report_lost_labels
         from laya_tui.ui.table.live_table import LiveTable
         from laya_tui.ui.table.pane import TablePane
 
@@ -175,7 +176,7 @@ class DataActions:
         await self._panes.show_table(pane)
         if not self._panes.questions.has_focus_within:
             self._panes.focus_pane(pane)
-        live.report_lost_labels()
+        report_lost_labels(self._workspace, live.sheet)
         if then:
             then()
 

@@ -49,8 +49,8 @@ class LiveLearning:
     def start_over(self) -> None:
         self._workspace.live.worker.cancel(Slot.LEARNING)
         self.taught: Taught | None = None
-        self.error = ""
-        self.is_refitting = self._is_busy = False
+        self.error = self.progress = ""
+        self.is_refitting = self.is_busy = False
         self._teacher: Teacher | None = None
         self._file = self._workspace.open_file
         self._urgent: _Basis | None = None
@@ -96,12 +96,12 @@ class LiveLearning:
         )
         if not (is_shipped or (self.is_on and has_labels)):
             self._workspace.live.worker.cancel(Slot.LEARNING)
-            self.taught = self._urgent = None
-            self.is_refitting = self._is_busy = False
+            self.taught, self._urgent, self.progress = None, None, ""
+            self.is_refitting = self.is_busy = False
         elif is_ready:
             urgent = _Basis(labels, asked.run, asked.policies, score.waiting == 0, document.learned)
             routine = asked, tuple(in_view)
-            if urgent != self._urgent or (routine != self._routine and not self._is_busy):
+            if urgent != self._urgent or (routine != self._routine and not self.is_busy):
                 delay = _NEXT_ROW_SECONDS if urgent != self._urgent else self._rest_seconds
                 self.is_refitting = urgent != self._urgent
                 self._urgent, self._routine = urgent, routine
@@ -116,24 +116,33 @@ class LiveLearning:
         teacher = self._teacher = self._teacher or Teacher()
         live, models, basis = self._workspace.live, with_cache(self._workspace.models), self._urgent
 
+        def pause(progress: str) -> None:
+            if progress != self.progress:
+                live.post(self._show, basis, progress)
+            live.worker.pause()
+
         def work() -> None:
             started = time.monotonic()
             try:
-                news: Taught | LayaError = teacher.teach(
-                    models, document, labels, asked, in_view, live.worker.pause
-                )
+                news: Taught | LayaError = teacher.teach(models, document, labels, asked, in_view, pause)
             except LayaError as error:
                 news = error
             live.post(self._take, basis, news, time.monotonic() - started)
 
-        self._is_busy = True
+        self.is_busy = True
         live.worker.submit(Slot.LEARNING, work, delay)
+
+    def _show(self, basis: _Basis | None, progress: str) -> None:
+        if basis is self._urgent and self.is_busy and progress != self.progress:
+            self.progress = progress
+            self._changed()
 
     def _take(self, basis: _Basis | None, news: Taught | LayaError, seconds: float) -> None:
         if basis is None or basis is not self._urgent:  # newer work has been submitted
             return
-        self.is_refitting = self._is_busy = False
-        self._rest_seconds = _REST_FACTOR * seconds
+        self._rest_seconds = 0.0 if self.is_refitting else _REST_FACTOR * seconds
+        self.is_refitting = self.is_busy = False
+        self.progress = ""
         if isinstance(news, LayaError):
             self.taught, self.error = None, str(news)
         else:

@@ -1,9 +1,10 @@
 """Keep an open table's answers, labels and listing following the document."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from weakref import WeakSet
 
 import numpy as np
@@ -15,7 +16,7 @@ from laya_runtime.errors import InputError, LayaError, Unclear
 from laya_runtime.kinds import Question
 from laya_tui.answering.worker import Slot
 from laya_tui.data.labels import Labels
-from laya_tui.data.rows import BadRow, Row
+from laya_tui.data.rows import BadRow
 from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
 from laya_tui.render.words import counted
@@ -30,6 +31,7 @@ from laya_tui.table.results import Results
 from laya_tui.table.run_list import RunList
 from laya_tui.ui.live_document import LiveDocument
 from laya_tui.ui.servers import Servers
+from laya_tui.ui.table.label_upkeep import name_levels
 from laya_tui.ui.table.live_drift import LiveDrift
 from laya_tui.ui.table.live_learning import LiveLearning
 
@@ -76,7 +78,7 @@ class LiveTable:
         self._typing_timer: Timer | None = None
         self._sync_timer = workspace.app.set_interval(_SYNC_SECONDS, self._sync_with_disk)
         self._saved: object = None
-        self._name_levels()
+        name_levels(self._workspace, self.labelling, self.memory)
 
     @property
     def sheet(self) -> Sheet:
@@ -116,7 +118,9 @@ class LiveTable:
     def close(self) -> None:
         self._is_closed = True
         self._sync_timer.stop()
-        self._workspace.live.worker.cancel(Slot.TABLE, Slot.LEARNING, Slot.SIMILAR, Slot.DRIFT)
+        self._workspace.live.worker.cancel(
+            Slot.TABLE, Slot.ROWS_IN_VIEW, Slot.LEARNING, Slot.SIMILAR, Slot.DRIFT
+        )
         self._remember()
 
     # Following the document
@@ -199,8 +203,7 @@ class LiveTable:
         )
 
         def work() -> None:
-            for run, batch in filler:
-                live.post(self._take_batch, run, batch)
+            self._work_through(filler)
             if labels.is_complete:
                 live.post(self.refresh)
             else:
@@ -209,6 +212,24 @@ class LiveTable:
                 )
 
         live.worker.submit(Slot.TABLE, work)
+
+    def look_at(self, rows: list[int]) -> None:
+        """These rows are now in view. They are answered even while learning holds up the others."""
+        is_new, self.in_view, results = rows != self.in_view, rows, self.results
+        if not is_new or results is None or self.paused or results.answers.asked[rows].all():
+            return
+        live = self._workspace.live
+        if self.learning.is_busy:
+            filler = Filler(
+                with_cache(self._workspace.models), [results.run], np.array(rows), live.worker.pause
+            )
+            live.worker.submit(Slot.ROWS_IN_VIEW, partial(self._work_through, filler))
+        elif results.asked.asked[rows].all():  # they wait only for their learned answers
+            live.post(self.refresh)
+
+    def _work_through(self, filler: Filler) -> None:
+        for run, batch in filler:
+            self._workspace.live.post(self._take_batch, run, batch)
 
     def _take_batch(self, run: Run, batch: Batch) -> None:
         run.add(batch)
@@ -331,39 +352,10 @@ class LiveTable:
             self.labelling.labels(self._question, whole=True)
             self.answer_rows()
 
-    def report_lost_labels(self) -> None:
-        live, sheet = self._workspace.live, self.sheet
-
-        def rows() -> Iterator[Row]:
-            for row in sheet.rows:
-                live.worker.pause()
-                yield row
-
-        def check() -> None:
-            for loss in sheet.saved.losses(rows()):
-                live.post(self._workspace.tell, InputError(loss))
-
-        live.worker.submit(Slot.LOST_LABELS, check, delay=1.0)
-
-    def _name_levels(self) -> None:
-        """Places were counted on the scale of the last run, if the file's has only gained or moved levels."""
-
-        def scale_when_labelled(question: Question) -> Question:
-            earlier = [setup.question for setup in self.memory.setups(str(question.id))[:1]]
-            fitting = (
-                each for each in earlier if each.type == question.type and {*each.names} <= {*question.names}
-            )
-            return next(fitting, question)
-
-        try:
-            self.labelling.name_levels(map(scale_when_labelled, self._workspace.document.questions))
-        except InputError as error:
-            self._workspace.complain_once(error)
-
     def _sync_with_disk(self) -> None:
         try:
             if self.labelling.take_in_changes():
-                self._name_levels()
+                name_levels(self._workspace, self.labelling, self.memory)
                 self.answer_rows()
         except InputError as error:
             self._workspace.complain_once(error)

@@ -45,7 +45,7 @@ class TablePane(Vertical):
         _key("f", "filter", "List only the wrong, broken, unlabelled or other rows", "Filter"),
         _key("slash", "find", "List only the rows with some text"),
         _key("escape", "list_all", "List every row again"),
-        _key("s", "sort", "Least sure first, or the file's order", "Sort"),
+        _key("s", "sort", "Least sure first, or the file's order"),
         _key("c", "columns", "Choose the columns of the state and the labels", "Columns"),
         _key("right", "turn(1)", "Next question"),
         _key("left", "turn(-1)", "Previous question"),

@@ -98,7 +98,7 @@ class RowList(Widget, can_focus=True):
             self._top = listing.position - self._room // 2
         self._top = min(max(self._top, listing.position - self._room + 1), listing.position)
         self._top = max(min(self._top, len(listing.rows) - self._room), 0)
-        live.in_view = listing.rows[self._top : self._top + self._room].tolist()
+        live.look_at(listing.rows[self._top : self._top + self._room].tolist())
 
         widths = self._widths()
         headings = [live.sheet.dataset.unit.rjust(widths.line)]

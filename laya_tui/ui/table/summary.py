@@ -140,6 +140,8 @@ def status(live: LiveTable, palette: Palette) -> Text:
         asked, total = int(live.results.asked.asked.sum()), len(live.sheet.rows)
         if live.paused:
             parts.append(Text(f"paused at {asked:,}/{total:,}, p resumes", palette.warning))
+        elif live.learning.progress:
+            parts.append(Text(live.learning.progress, palette.warning))
         elif asked < total:
             parts.append(Text(f"answering {asked:,}/{total:,}", palette.warning))
     if live.results and not live.results.run.cuts_known:

@@ -2,13 +2,18 @@
 
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import laya_runtime
+from laya_runtime.learning.embedder import Embedder
 from laya_tui.document.file_format import read_document
+from laya_tui.runs.learning import LearnedAnswers
 from laya_tui.storage import drafts
 from tests.runtime.learning.lessons import DESKS, TEXTS
 from tests.ui.table.helpers import table
@@ -102,6 +107,43 @@ async def test_the_bars_the_similar_rows_and_the_report_explain_the_answer():
         await app.sees("Learning curve", "south, but labelled east  line 9")
         await app.press("enter")
         await app.sees("doubtful: 1 row")
+
+
+async def test_embedding_shows_its_progress_and_holds_up_no_row_in_view(monkeypatch):
+    may_go_on, embed, calls = threading.Event(), Embedder.embed, count()
+
+    def held(embedder, states, pause=None):
+        while next(calls) and pause and not may_go_on.wait(0.01):
+            pause()
+        return embed(embedder, states)
+
+    monkeypatch.setattr(Embedder, "embed", held)
+    Path("data.csv").write_text(
+        "text,desk\n"
+        + "".join(f'"{TEXTS[n % 252]} {n}",{NAMES[n % 3] if n < 200 else ""}\n' for n in range(3000))
+    )
+    async with table(opens=False) as app:
+        await app.sees("embedding 128/")
+        await app.press("G")
+        await app.until(lambda: app.workspace.table.results.asked.asked[-5:].all())
+        may_go_on.set()
+        await app.sees("→ learned")
+
+
+async def test_a_stopped_run_is_not_scored_on_its_easy_rows_alone():
+    """The learner answers the rows that it is sure of at once, while the others wait to be asked."""
+    write_rows(252, rows=252)
+    async with table() as app:
+        await learned(app)
+        results = app.workspace.table.results
+    asked = results.asked
+    some = np.arange(252) < 120
+    half = replace(
+        asked, asked=some, route=np.where(some, asked.route, -1), top=np.where(some, asked.top, np.nan)
+    )
+    learned_half = LearnedAnswers.of(results.learned.pool, results.learned.learner, half, app.document)
+    assert learned_half.is_measured.sum() > 120
+    assert replace(results, asked=half, learned=learned_half).score.count == 120
 
 
 async def test_one_key_turns_learning_off_and_that_is_remembered():
