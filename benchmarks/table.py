@@ -46,7 +46,9 @@ def write_tickets(path: Path, count: int) -> None:
 def opened(home: str, *arguments: object, python: str = sys.executable) -> Terminal:
     """No checkpoint is downloaded in `home`, so each row is routed and then the starter stands in."""
     env = {"LAYA_TUI_HOME": home, "HF_HUB_CACHE": home}
-    return Terminal("laya_tui", *arguments, program=(python, "-P", "-m"), size=SIZE, env=env)
+    return Terminal(
+        "laya_tui", *arguments, "--preset", "triage", program=(python, "-P", "-m"), size=SIZE, env=env
+    )
 
 
 def time_start(*arguments: object, until: str, python: str = sys.executable) -> tuple[float, float]:
