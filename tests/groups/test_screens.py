@@ -9,6 +9,7 @@ async def test_from_no_questions_to_labels(folder, scripted, monkeypatch):
     write("data.csv", texts(40))
     async with table(questions=None, size=(80, 24), opens=False) as app:
         await app.sees("no questions yet")
+        app.app.clear_notifications()  # they cover the corner that says what is listed
         await app.press("enter", "enter")
         await app.sees("4 groups", *SUBJECTS)
         first, second = (group.name for group in app.app.screen._live.grouping.groups[:2])
@@ -22,10 +23,10 @@ async def test_from_no_questions_to_labels(folder, scripted, monkeypatch):
         await app.press("a", "enter")
         await app.sees("typical of its group", second)
         assert not Path("data.csv.labels.jsonl").exists()
-        await app.press("enter", *"zebra", "enter", "enter")
-        assert saved_labels() == [("[b]mine", "picked"), ("zebra", "picked")]
+        await app.press("enter", "z", "enter", "enter")
+        assert saved_labels() == [("[b]mine", "picked"), ("z", "picked")]
         names = app.document.questions[0].names
-        assert (names[0], names[-1], first in names) == ("[b]mine", "zebra", False)
+        assert (names[0], names[-1], first in names) == ("[b]mine", "z", False)
 
         await app.sees("2 saved")
         line = app.workspace.table.listing.cursor + 2
@@ -54,8 +55,8 @@ async def test_the_drift_page_opens_the_new_rows_in_the_table(folder, scripted, 
 
 async def test_a_preset_gives_the_table_its_questions(folder, scripted):
     write("data.csv", texts(3))
-    async with table(questions=None, opens=False) as app:
+    async with table(questions=None, size=(80, 24), opens=False) as app:
         await app.sees("no questions yet")
-        await app.press("enter", "down", "enter", *"triage", "enter")
+        await app.press("enter", "down", "enter", "t", "r", "enter")
         await filled(app)
         assert "intent" in app.document.ids

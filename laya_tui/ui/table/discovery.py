@@ -22,6 +22,7 @@ from laya_tui.ui.workspace import Workspace
 
 _SIMILAR_ROWS = 30
 _SEARCH_SECONDS = 3.0
+_SLOW_SECONDS = 1.0
 
 
 class Discovery:
@@ -96,8 +97,9 @@ class Discovery:
                 )
             except LayaError as error:
                 live.post(workspace.tell, error)
+            live.post(slow.stop)
 
-        workspace.tell("Looking for the rows that are most like this one…")
+        slow = workspace.app.set_timer(_SLOW_SECONDS, partial(workspace.tell, "Looking for similar rows…"))
         live.worker.submit(Slot.SIMILAR, work)
 
     def _show_similar(self, ranked: Ints, total: int) -> None:
