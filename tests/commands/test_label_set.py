@@ -60,5 +60,5 @@ async def test_the_workbench_shows_the_same_table_and_opens_a_label():
         await app.pilot.app.run_action("evaluate")
         await app.sees("3 labels · 4 rows", "83.3%", "60.0%", "50.0%")
         await app.press("down", "enter")
-        await app.sees("Confusion")
+        await app.sees("1 Summary")
         assert app.workspace.table.question.id == "delivery"

@@ -198,7 +198,7 @@ async def test_a_key_goes_over_plain_http_only_if_the_user_agrees(far_server, mo
         await ui.sees("starter at", "from LAYA_API_KEY, sent unencrypted")
         await ui.settled()
         assert far_server.seen[0].headers["Authorization"] == f"Bearer {KEY}"
-        exported = [ui.app.screen._files._request(format) for format in export.FORMATS]
+        exported = [ui.app.screen._files._request(format, ui.document) for format in export.FORMATS]
         stored = [path.read_text("latin-1") for path in app_home.rglob("*") if path.is_file()]
         assert not [text for text in (ui.text, *exported, *stored) if KEY in text]
 
