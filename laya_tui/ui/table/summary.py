@@ -36,9 +36,10 @@ def accuracy(results: Results, palette: Palette) -> Text:
         return Text(f"{score.accuracy:.0%} right", f"bold {palette.text}")
     asked = results.asked_score.among(score.is_scored)
     learned = score.among(asked.is_scored)
+    colour = palette.good if learned.accuracy > asked.accuracy else palette.text
     return Text.assemble(
         (f"asked {asked.accuracy:.0%} → ", palette.text),
-        (f"learned {learned.accuracy:.0%}", f"bold {palette.good}"),
+        (f"learned {learned.accuracy:.0%}", f"bold {colour}"),
     )
 
 
