@@ -159,6 +159,16 @@ async def test_a_closed_view_is_freed():
         await ui.until(lambda: gc.collect() >= 0 and not any(view() for view in opened))
 
 
+async def test_a_redraw_does_not_take_back_a_move_in_the_question_list():
+    async with workbench() as ui:
+        await ui.press("ctrl+j", "q", "down")
+        await ui.answered()
+        ui.app.focused.action_cursor_down()
+        ui.app.focused.redraw()  # as when an answer arrives before the move is announced
+        await ui.caught_up()
+        assert ui.app.focused.highlighted == 2
+
+
 async def test_paging_a_question_list_that_has_no_room_does_not_crash():
     async with workbench(size=(100, 12)) as ui:
         await ui.press("tab", "tab", "down", "pagedown")

@@ -41,6 +41,8 @@ class QuestionList(OptionList):
         super().__init__(compact=True)
         self._workspace = workspace
         self._drawn_from: object = None
+        self._followed: tuple[str, str] | None = None
+        """The questions and the selection. While they stay, a move that is not yet announced stands."""
 
     @property
     def entry(self) -> Entry | None:
@@ -62,7 +64,9 @@ class QuestionList(OptionList):
                 self._prompt(entry, width, entry.error or errors.get(entry.id, "")) for entry in entries
             ]
             self.set_options(prompts or [Text(_NO_QUESTIONS, colours.muted)])
-        if not (entries and entries[at].id == workspace.selected):  # two entries may have one id
+        followed, self._followed = self._followed, (document.questions_text, workspace.selected)
+        is_there = entries and entries[at].id == workspace.selected  # two entries may have one id
+        if followed != self._followed and not is_there:
             at = next((n for n, entry in enumerate(entries) if entry.id == workspace.selected), at)
         self.highlighted = at
 
@@ -86,6 +90,7 @@ class QuestionList(OptionList):
 
     def on_option_list_option_highlighted(self) -> None:
         self._workspace.selected = self.entry.id if self.entry else ""
+        self._followed = self._workspace.document.questions_text, self._workspace.selected
 
     def _rearrange(self, id: str, raw: Any, at: int) -> None:
         """Put a question at a place, moving it if it exists."""
