@@ -13,7 +13,8 @@ from laya_tui.commands.progress import status_line
 from laya_tui.data.sheet import open_sheet
 from laya_tui.reports import drift as report
 from laya_tui.runs.drift import FEWEST_ROWS, LEAST_SHIFT, Side, embedder_of_file, measure_drift
-from laya_tui.runs.grouping import RowEmbedder, suited_embedder
+from laya_tui.runs.grouping import RowEmbedder
+from laya_tui.runs.learning import suited_embedder
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.terminal import console, options
 
@@ -69,7 +70,7 @@ def drift(
     new, old = (Side.of(each, data.read_unlabelled(each), sample) for each in sheets)
 
     models = with_cache(Models(interactive=False, **options.load_options(context.params)))
-    name = embedder or embedder_of_file(document) or suited_embedder(new.sheet, new.rows, document)
+    name = embedder or embedder_of_file(document) or suited_embedder(new.sheet, document, new.rows)
     with status_line() as show:
         found = measure_drift(RowEmbedder(models, name, document), document, new, old, show)
     found = replace(found, least_shift=min_shift)

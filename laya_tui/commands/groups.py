@@ -15,7 +15,8 @@ from laya_tui.data.sheet import open_sheet
 from laya_tui.document.document import Document
 from laya_tui.reports import groups as report
 from laya_tui.reports.terminal import print_report
-from laya_tui.runs.grouping import RowEmbedder, suited_embedder
+from laya_tui.runs.grouping import RowEmbedder
+from laya_tui.runs.learning import suited_embedder
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.terminal import console, options
 
@@ -48,7 +49,7 @@ def groups(
     rows = open_sheet(data.read_source(file, None, context.params), document)
     order = data.read_unlabelled(rows)
     models = with_cache(Models(interactive=False, **options.load_options(context.params)))
-    name = embedder or suited_embedder(rows, order, document)
+    name = embedder or suited_embedder(rows, document, order)
     grouping: Grouping | None = None
     with status_line() as show:
         try:

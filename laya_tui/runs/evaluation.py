@@ -9,6 +9,7 @@ import numpy as np
 
 from laya_runtime.routing.dispatch import Dispatcher
 from laya_runtime.specification.settings import Settings
+from laya_tui.data.arrays import Ints
 from laya_tui.data.selection import Selection
 from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
@@ -64,14 +65,14 @@ def scored(selection: Selection, runs: Mapping[str, Run], settings: Settings) ->
     return Evaluation(selection, scores)
 
 
-def fill_whole(models: Dispatcher, runs: Sequence[Run], show: ShowProgress) -> None:
-    """Answer every row of each run's sheet. This raises if a run fails, or cannot be measured."""
+def fill_whole(models: Dispatcher, runs: Sequence[Run], show: ShowProgress, rows: Ints | None = None) -> None:
+    """Answer these rows, or all, of each run's sheet. This raises if a run fails, or cannot be measured."""
     by_sheet = defaultdict(list)
     for run in runs:
         by_sheet[run.sheet].append(run)
-    done, total = 0, sum(len(run.sheet) for run in runs)
+    done, total = 0, sum(int((~(run.asked if rows is None else run.asked[rows])).sum()) for run in runs)
     for sheet, some in by_sheet.items():
-        for batch in fill(models, some, np.arange(len(sheet))):
+        for batch in fill(models, some, np.arange(len(sheet)) if rows is None else rows):
             done += len(batch.rows)
             show(done, total)
             for run in some:

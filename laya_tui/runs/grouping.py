@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from laya_runtime.checkpoints import hub
-from laya_runtime.checkpoints.catalog import STARTER
 from laya_runtime.errors import InputError
-from laya_runtime.learning.embedder import default_embedder, unit_length
+from laya_runtime.learning.embedder import unit_length
 from laya_runtime.learning.words import folded
 from laya_runtime.routing.dispatch import Dispatcher
 from laya_runtime.specification.settings import Settings
@@ -40,16 +38,6 @@ def in_fair_order(sheet: Sheet, rows: Ints, pause: Pause = lambda: None) -> Ints
     sample, rest = np.split(random.permutation(np.array(kept, int)), [SAMPLE_ROWS])
     turns = random.permutation(len(sheet) // _NEIGHBOURING_ROWS + 1)
     return np.append(sample, rest[np.argsort(turns[rest // _NEIGHBOURING_ROWS])])
-
-
-def suited_embedder(sheet: Sheet, order: Ints, settings: Settings) -> str:
-    """Name the published embedder for the languages of rows that are `in_fair_order`."""
-    return default_embedder(states_of(sheet, order[:_STEP_ROWS], settings))
-
-
-def at_hand(embedder: str) -> str:
-    """A screen downloads nothing unasked, so the starter stands in for an embedder that is missing."""
-    return embedder if hub.cached(embedder) else STARTER
 
 
 def text_of_row(sheet: Sheet, row: int) -> str:

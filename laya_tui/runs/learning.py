@@ -10,6 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from laya_runtime.checkpoints import hub
+from laya_runtime.checkpoints.catalog import STARTER
 from laya_runtime.learning import review
 from laya_runtime.learning.embedder import Embedder, default_embedder
 from laya_runtime.learning.features import Features, Space
@@ -32,6 +34,7 @@ from laya_tui.runs.score import Score
 ROWS_TO_ASK = 500
 """A blend has only a few weights, so the asked answers to this many labelled rows are enough to fit it."""
 _STRETCHES, _STRETCH_ROWS = 20, 15
+_SAMPLED_ROWS = 250
 _SOURCES = ("asked", "both", "learned")
 
 Show = Callable[[str], None]
@@ -44,11 +47,19 @@ def states_of(sheet: Sheet, rows: Ints, settings: Settings) -> list[State]:
     return ["" if isinstance(state, BadRow) else settings.as_read(state) for state in states]
 
 
-def suited_embedder(sheet: Sheet, settings: Settings) -> str:
-    """The published embedder for the rows' languages, going by a few stretches of the sheet."""
-    starts = np.linspace(0, max(len(sheet) - _STRETCH_ROWS, 0), _STRETCHES, dtype=int)
-    rows = np.unique(starts[:, None] + np.arange(min(_STRETCH_ROWS, len(sheet))))
+def suited_embedder(sheet: Sheet, settings: Settings, shuffled_rows: Ints | None = None) -> str:
+    """The published embedder for the languages of some rows, or else of a few stretches of the sheet."""
+    if shuffled_rows is None:
+        starts = np.linspace(0, max(len(sheet) - _STRETCH_ROWS, 0), _STRETCHES, dtype=int)
+        rows: Ints = np.unique(starts[:, None] + np.arange(min(_STRETCH_ROWS, len(sheet))))
+    else:
+        rows = shuffled_rows[:_SAMPLED_ROWS]
     return default_embedder(states_of(sheet, rows, settings))
+
+
+def at_hand(embedder: str) -> str:
+    """A screen downloads nothing unasked, so the starter stands in for an embedder that is missing."""
+    return embedder if hub.cached(embedder) else STARTER
 
 
 @dataclass(frozen=True, eq=False)

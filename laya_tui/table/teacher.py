@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from laya_runtime.checkpoints import hub
 from laya_runtime.checkpoints.catalog import STARTER
 from laya_runtime.errors import InputError
 from laya_runtime.learning.embedder import Embedder
@@ -19,7 +18,16 @@ from laya_tui.data.arrays import Ints
 from laya_tui.data.labels import Labels
 from laya_tui.document.document import Document
 from laya_tui.document.learned import with_learners, without_learners
-from laya_tui.runs.learning import ROWS_TO_ASK, LearnedAnswers, Pool, Show, learn, states_of, suited_embedder
+from laya_tui.runs.learning import (
+    ROWS_TO_ASK,
+    LearnedAnswers,
+    Pool,
+    Show,
+    at_hand,
+    learn,
+    states_of,
+    suited_embedder,
+)
 from laya_tui.runs.run import Answers
 from laya_tui.runs.score import Score
 
@@ -155,7 +163,7 @@ def embedder_at_hand(models: Models, document: Document, suited: str) -> Embedde
     if document.learned:
         stored = unpack(document.learned)
         return models.embedder(stored.embedder, stored.revision)
-    return models.embedder(suited if hub.cached(suited) else STARTER)
+    return models.embedder(at_hand(suited))
 
 
 def _rows_to_embed(labels: Labels, asked: Answers, in_view: Sequence[int]) -> Ints:

@@ -10,7 +10,7 @@ from laya_tui.data.arrays import Ints
 from laya_tui.data.selection import Selection
 from laya_tui.document.document import Document
 from laya_tui.document.learned import with_learners, without_learners
-from laya_tui.runs.filling import fill
+from laya_tui.runs.evaluation import fill_whole
 from laya_tui.runs.learning import ROWS_TO_ASK, LearnedAnswers, Pool, Show, learn
 from laya_tui.runs.lesson import Lesson
 from laya_tui.runs.run import Run
@@ -64,12 +64,7 @@ def learn_file(
 
 
 def _ask(models: Dispatcher, runs: list[Run], rows: Ints, show: Show) -> None:
-    done, total = 0, sum(int((~run.asked[rows]).sum()) for run in runs)
     show("Loading the checkpoint")
-    for batch in fill(models, runs, rows):
-        done += len(batch.rows)
-        show(f"Asking the checkpoint: {done:,} of {total:,} answers")
-        for run in runs:
-            run.check_measurable()
-    for run in runs:
-        run.check_measurable(is_whole=True)
+    fill_whole(
+        models, runs, lambda done, total: show(f"Asking the checkpoint: {done:,} of {total:,} answers"), rows
+    )

@@ -45,11 +45,12 @@ class LiveGroups:
         held, embedder = (self.grouping, self.embedder) if self._is_held else (None, "")
 
         def work() -> None:
-            from laya_tui.runs.grouping import RowEmbedder, at_hand, in_fair_order, suited_embedder
+            from laya_tui.runs.grouping import RowEmbedder, in_fair_order
+            from laya_tui.runs.learning import at_hand, suited_embedder
 
             try:
                 order = in_fair_order(sheet, self.rows, live.worker.pause)
-                suited = suited_embedder(sheet, order, document)
+                suited = suited_embedder(sheet, document, order)
                 rows = RowEmbedder(models, embedder or at_hand(suited), document, live.worker.pause)
                 posted_at = 0.0
                 for each in rows.with_the_rest(held, sheet, order) if held else rows.groupings(sheet, order):

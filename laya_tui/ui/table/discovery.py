@@ -86,11 +86,12 @@ class Discovery:
         live, document, models = workspace.live, workspace.open_file.document, with_cache(workspace.models)
 
         def work() -> None:
-            from laya_tui.runs.grouping import RowEmbedder, at_hand, in_fair_order, suited_embedder
+            from laya_tui.runs.grouping import RowEmbedder, in_fair_order
+            from laya_tui.runs.learning import at_hand, suited_embedder
 
             try:
                 order = in_fair_order(sheet, np.arange(len(sheet)), live.worker.pause)
-                name = at_hand(suited_embedder(sheet, order, document))
+                name = at_hand(suited_embedder(sheet, document, order))
                 embedder = RowEmbedder(models, name, document, live.worker.pause)
                 live.post(
                     self._show_similar, embedder.most_like(sheet, row, order, _SEARCH_SECONDS), len(order)

@@ -33,14 +33,15 @@ class LiveDrift:
 
         def work() -> None:
             from laya_tui.runs.drift import Side, embedder_of_file, measure_drift
-            from laya_tui.runs.grouping import RowEmbedder, at_hand, in_fair_order, suited_embedder
+            from laya_tui.runs.grouping import RowEmbedder, in_fair_order
+            from laya_tui.runs.learning import at_hand, suited_embedder
 
             try:
                 new, old = (
                     Side.of(each, in_fair_order(each, np.arange(len(each)), pause), MOST_ROWS)
                     for each in (sheet, open_sheet(reference, document, ()))
                 )
-                name = embedder_of_file(document) or at_hand(suited_embedder(sheet, new.rows, document))
+                name = embedder_of_file(document) or at_hand(suited_embedder(sheet, document, new.rows))
                 embedder = RowEmbedder(models, name, document, pause)
                 live.post(
                     self._take, measure_drift(embedder, document, new, old, partial(live.post, self._take))
