@@ -6,7 +6,6 @@ DATA is as for `benchmarks.learning`, whose stored vectors and answers this shar
 `embed-english`, and the asked answers are the starter's.
 """
 
-import argparse
 import resource
 import sys
 import tempfile
@@ -23,9 +22,8 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.learning import STORE
+from benchmarks.learning import run_parts
 from benchmarks.learning_sets import EMBEDDER, Sets, Task
-from laya_runtime import hardware
 from laya_runtime.learning.embedder import unit_length
 from laya_runtime.learning.features import Features
 from laya_runtime.learning.fitting import UNLABELLED, fit
@@ -214,16 +212,7 @@ def _tf_idf(texts: list[str]) -> object:
 
 def main() -> None:
     parts = {"purity": purity, "unfamiliar": unfamiliar_rows, "drift": drift, "scale": scale}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
-    arguments = parser.parse_args()
-    if strays := set(arguments.parts) - set(parts):
-        parser.error(f"no part is called {strays.pop()}")
-    print(f"The starter, which is not Laya, and embed-english, on {hardware.describe()}")
-    for name in arguments.parts or parts:
-        print()
-        parts[name](Sets(arguments.data, STORE))
+    run_parts(parts, __doc__)
 
 
 if __name__ == "__main__":

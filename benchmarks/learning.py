@@ -13,7 +13,7 @@ import resource
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -284,15 +284,9 @@ def _parsed(question: dict) -> Question:
     return parse_questions({"q": question})[0]
 
 
-def main() -> None:
-    parts = {
-        "accuracy": accuracy,
-        "promises": promises,
-        "cost": cost,
-        "scale": partial(cost, sizes=(100_000,)),
-        "speed": speed,
-    }
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def run_parts(parts: dict[str, Callable[[Sets], None]], usage: str) -> None:
+    """Run the parts that the command line names."""
+    parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
     arguments = parser.parse_args()
@@ -302,6 +296,17 @@ def main() -> None:
     for name in arguments.parts or parts:
         print()
         parts[name](Sets(arguments.data, STORE))
+
+
+def main() -> None:
+    parts = {
+        "accuracy": accuracy,
+        "promises": promises,
+        "cost": cost,
+        "scale": partial(cost, sizes=(100_000,)),
+        "speed": speed,
+    }
+    run_parts(parts, __doc__)
 
 
 if __name__ == "__main__":
