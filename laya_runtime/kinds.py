@@ -280,5 +280,6 @@ def _number(text: object) -> float | None:
 
 
 def folded_label(text: object) -> str:
-    """A label without its letter case, its spacing, and the way that its accents were typed."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
+    """A label without its letter case, its spacing, a final full stop, or the way its accents were typed."""
+    folded = " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
+    return folded.removesuffix(".") or folded

@@ -17,7 +17,10 @@ from laya_tui.data.textfile import TextFile
 MAX_DEPTH = 50
 _TOO_DEEP = f"it nests more than {MAX_DEPTH} deep"
 _COMMENT = ("#", "//")
-_SPACE = re.compile(r"\s*")
+COMMENTS = r"\s*(?:(?:#|//).*\s*)*+"
+"""The pattern of blank lines and comments, which may stand between values."""
+_GAP = re.compile(COMMENTS)
+_TRAILING_COMMA = re.compile(r",\s*[\]}]$")
 
 
 class _RepeatedKey(dict[str, Any]):
@@ -96,7 +99,7 @@ def _written_lines(file: TextFile) -> Iterator[tuple[int, str]]:
 def _values(path: Path, text: str) -> list[Any]:
     values, place = [], 0
     try:
-        while (gap := _SPACE.match(text, place)) and gap.end() < len(text):
+        while (gap := _GAP.match(text, place)) and gap.end() < len(text):
             value, place = _DECODER.raw_decode(text, gap.end())
             values.append(value)
     except (ValueError, RecursionError) as error:
@@ -162,5 +165,8 @@ def _fault(value: dict[str, Any]) -> str:
 
 def _reason(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"it is not valid JSON ({error.msg}, column {error.colno})"
+        # Python names this cause by itself only from 3.13 on.
+        is_comma = _TRAILING_COMMA.search(error.doc, max(error.pos - 200, 0), error.pos + 1)
+        cause = "Illegal trailing comma" if is_comma else error.msg
+        return f"it is not valid JSON ({cause}, column {error.colno})"
     return _TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits"

@@ -10,7 +10,7 @@ from laya_tui.data.json_rows import as_object
 from laya_tui.data.label_cells import label_in
 from laya_tui.data.names import LABEL_NAMES
 from laya_tui.data.rows import Dataset, fold
-from laya_tui.data.tags import Tags, tags_in
+from laya_tui.data.tags import Tags, tag_name, tags_in
 from laya_tui.data.unclear import LabelColumnUnclear
 
 _NAMES_OF_NESTED_LABELS = ("expected", "gold", "labels", "cats")
@@ -65,12 +65,12 @@ def list_columns(
     if any(shares.values()):
         likeliest = max(shares, key=shares.__getitem__)
         found = labels_listed(dataset, likeliest, known)
-        listed |= {id: likeliest for id in free if fold(id) in found}
+        listed |= {id: likeliest for id in free if tag_name(id) in found}
     return listed
 
 
 def labels_listed(dataset: Dataset, column: str, known: frozenset[str]) -> dict[str, str]:
-    """Those that a column's lists name, by their folded names."""
+    """Those that a column's lists name, each by its `tag_name`."""
     every = _tags(dataset, column, known, _ROWS_TO_FIND_A_LABEL)
     return {name: label for tags in every for name, label in {**tags.ruled_out, **tags.applying}.items()}
 
@@ -81,7 +81,7 @@ def _share_of_nouls(dataset: Dataset, column: str, ids: frozenset[str]) -> float
         return 0.0
     every = _tags(dataset, column, ids, _ROWS_TO_FIND_A_LIST)
     names = {name for tags in every for name in (*tags.applying, *tags.ruled_out)}
-    return len(names.intersection(map(fold, ids))) / max(len(names), 1)
+    return len(names.intersection(map(tag_name, ids))) / max(len(names), 1)
 
 
 def _tags(dataset: Dataset, column: str, known: frozenset[str], rows: int) -> list[Tags]:

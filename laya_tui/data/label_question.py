@@ -11,7 +11,7 @@ from laya_tui.data.labels import are_class_numbers, name_the_numbers
 from laya_tui.data.own_questions import first_of_each_id
 from laya_tui.data.rows import fold
 from laya_tui.data.sheet import Sheet, open_sheet
-from laya_tui.data.tags import are_joined, as_list, tags_in
+from laya_tui.data.tags import are_joined, as_list, tag_name, tags_in
 from laya_tui.document.document import Document
 
 _MOST_COMBINATIONS = 100_000
@@ -82,7 +82,7 @@ def _labels(sheet: Sheet, column: str) -> tuple[list[str], bool]:
         for label in (*tags.applying.values(), *tags.ruled_out.values()):
             labels[" ".join(label.split())] = None
         is_choice &= len(tags.applying) == 1 or not (tags.applying or tags.ruled_out)
-    same = folded_label if is_choice else fold  # as an option is matched, or as a noul's id is
+    same = folded_label if is_choice else tag_name  # as an option is matched, or as a noul's id is
     first_spellings = {same(label): label for label in reversed(labels)}
     found = [first_spellings[key] for key in sorted(first_spellings)]
     if len(found) > MAX_OPTIONS:

@@ -10,7 +10,7 @@ from laya_runtime.errors import InputError
 from laya_runtime.specification.data import Source
 from laya_runtime.specification.file import NotAWorkbenchFile, parse_text
 from laya_runtime.text_files import MAX_FILE_BYTES
-from laya_tui.data.json_rows import read_json, read_json_lines
+from laya_tui.data.json_rows import COMMENTS, read_json, read_json_lines
 from laya_tui.data.names import KnownNames
 from laya_tui.data.parquet import read_parquet
 from laya_tui.data.rows import BAD_COLUMN, Dataset, Row
@@ -24,11 +24,10 @@ _HEAD_BYTES = 1_000
 _MBOX = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*From (?:.*\d:\d\d.*|-? ?\r?)[\r\n][\w-]+:"
 )  # an envelope, and then a header
-_COMMENTS = r"\s*(?:(?:#|//).*\s*)*+"
-_ARRAY = re.compile(r'\s*\[\s*(?:[{\]]|"(?:[^"\\\n]|\\.)*+"\s*(?:,|\]\s*\Z))')
+_ARRAY = re.compile(COMMENTS + r'\[\s*(?:[{\]]|"(?:[^"\\\n]|\\.)*+"\s*(?:,|\]\s*\Z))')
 _ROWS = re.compile(r"\s*(?:\[|\{.*\}[ \t]*\n\s*\{)")  # an array, or an object on each line
-_INDENTED_OBJECT = re.compile(r"\s*\{[ \t]*\n")
-_OBJECT = re.compile(_COMMENTS + r'\{\s*["}]')
+_INDENTED_OBJECT = re.compile(COMMENTS + r"\{[ \t]*\n")
+_OBJECT = re.compile(COMMENTS + r'\{\s*["}]')
 
 
 def open_dataset(source: Source, likely_names: Iterable[str] = ()) -> Dataset:

@@ -18,6 +18,7 @@ from laya_tui.data.labels_file import LabelsFile, SavedLabels
 from laya_tui.data.pages import Pages
 from laya_tui.data.read import open_dataset
 from laya_tui.data.rows import BadRow, Dataset, Row, fold, is_within
+from laya_tui.data.tags import tag_name
 from laya_tui.document.document import Document
 
 CASE = "case"
@@ -70,7 +71,7 @@ class Sheet:
     @property
     def labels_without_nouls(self) -> list[str]:
         """Those that the nouls' lists name, and that no question asks about."""
-        ids, unasked = set(map(fold, self.label_columns)), list[str]()
+        ids, unasked = set(map(tag_name, self.label_columns)), list[str]()
         for column in sorted({self.label_columns[id] for id in self.tagged_ids}):
             labels = labels_listed(self.dataset, column, self.tagged_ids)
             if ids & labels.keys():  # if not, they are a choice's options

@@ -16,7 +16,7 @@ _MAY_BE_ONE_LABEL = re.compile(r", |#|\n|\d,\d")
 
 
 class Tags(NamedTuple):
-    """Each mapping gives a label as it is written, by its folded name."""
+    """Each mapping gives a label as it is written, by its `tag_name`."""
 
     applying: Mapping[str, str]
     ruled_out: Mapping[str, str]
@@ -24,9 +24,14 @@ class Tags(NamedTuple):
     """A list rules out every label that it lacks. An object says nothing about those that it lacks."""
 
     def applies(self, label: str) -> bool | None:
-        name = fold(label)
+        name = tag_name(label)
         is_judged = self.is_list or name in self.applying or name in self.ruled_out
         return name in self.applying if is_judged else None
+
+
+def tag_name(label: str) -> str:
+    """A label is matched with a noul's id as a column's name is, and a final full stop is ignored."""
+    return fold(label).removesuffix(".")
 
 
 def tags_in(cell: Any, known: frozenset[str] = frozenset()) -> Tags | None:
@@ -60,10 +65,10 @@ def with_tag(cell: Any, label: str, applies: bool, known: frozenset[str]) -> Any
     tags = tags_in(cell, known)
     if tags is None or not tags.is_list:
         flags = as_object(cell) or {}
-        key = next((each for each in flags if fold(each) == fold(label)), label)
+        key = next((each for each in flags if tag_name(each) == tag_name(label)), label)
         return flags | {key: float(applies) if isinstance(flags.get(key), float) else applies}
-    others = [each for name, each in tags.applying.items() if name != fold(label)]
-    labels = list(({fold(label): label} | dict(tags.applying)).values()) if applies else others
+    others = [each for name, each in tags.applying.items() if name != tag_name(label)]
+    labels = list(({tag_name(label): label} | dict(tags.applying)).values()) if applies else others
     if as_list(cell) is not None or not labels:
         return labels
     return next((mark for mark in "|;#" if mark in cell_text(cell)), ",").join(labels)
@@ -71,7 +76,7 @@ def with_tag(cell: Any, label: str, applies: bool, known: frozenset[str]) -> Any
 
 def are_joined(texts: Iterable[str]) -> bool:
     """Whether the different texts of a column join labels, as opposed to "Yes, please" and "Yes, later"."""
-    parts = {text: set(map(fold, _split(text, frozenset()))) for text in texts}
+    parts = {text: set(map(tag_name, _split(text, frozenset()))) for text in texts}
     seen: set[str] = set()
     recurring: set[str] = set()
     for names in parts.values():
@@ -98,4 +103,4 @@ def _with_separators(labels: frozenset[str]) -> re.Pattern[str] | None:
 
 
 def _by_name(labels: Iterable[Any]) -> dict[str, str]:
-    return {fold(text): text for text in map(cell_text, labels) if text}
+    return {tag_name(text): text for text in map(cell_text, labels) if text}

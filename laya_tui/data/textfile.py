@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import re
 import zlib
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, cast
 
@@ -15,12 +17,15 @@ from laya_tui.terminal.text import megabytes
 
 MAX_BYTES = 200_000_000  # on disk, and once expanded
 MAX_ROW_CHARACTERS = 1_000_000
+_FENCE = re.compile(r"\s*```\w*\s*")
 
 
 @dataclass(frozen=True)
 class TextFile:
     path: Path
     codec: str
+    fence_lines: tuple[int, ...] = ()
+    """The lines of a Markdown fence round the whole file, as a chat model writes one. They read as blank."""
 
     @property
     def encoding(self) -> str:
@@ -34,11 +39,15 @@ class TextFile:
                     raise InputError(
                         f"{self.path}, line {number} is over the limit of {MAX_ROW_CHARACTERS:,} characters."
                     )
-                if line[-1] == "\r":
+                if number in self.fence_lines:
+                    line = "\n"
+                elif line[-1] == "\r":
                     line = f"{line[:-1]}\n"
                 yield line.lstrip("\ufeff")  # files joined end to end each bring their mark
 
     def read(self, characters: int = -1) -> str:
+        if self.fence_lines:
+            return "".join(self.lines())[: characters if characters >= 0 else None]
         with self._text() as text:
             return text.read(characters).lstrip("\ufeff")
 
@@ -65,7 +74,17 @@ def open_text(path: Path, encoding: str | None) -> TextFile:
     with opened(path) as raw:
         data = raw.read(MAX_BYTES + 1)
     check_size(path, len(data))
-    return TextFile(path, encoding_of(data, path, encoding))
+    file = TextFile(path, encoding_of(data, path, encoding))
+    return (
+        replace(file, fence_lines=_fence_lines(file)) if file.read(100).lstrip().startswith("```") else file
+    )
+
+
+def _fence_lines(file: TextFile) -> tuple[int, ...]:
+    """Only the first and the last line can be the fence, as a cell may hold one too."""
+    written = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
+    ends = [next(written), *deque(written, maxlen=1)]
+    return tuple(number for number, line in ends if _FENCE.fullmatch(line))
 
 
 def check_size(path: Path, size: int) -> None:

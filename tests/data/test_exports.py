@@ -109,6 +109,7 @@ def test_several_labels_are_no_option_of_a_choice():
         "Delivery;billing;",
         "billing | delivery",
         "billing#delivery",
+        "Billing, delivery.",
         "billing\ndelivery",
         '["billing", "delivery"]',
         "['billing', 'delivery']",
@@ -126,8 +127,8 @@ def test_the_ways_that_a_cell_lists_labels(both, questions):
 
 @pytest.mark.parametrize("last", ["tea", "tea;café"])
 def test_a_label_is_the_same_however_its_letters_were_typed(last):
-    found = labels(column_of(["café", "cafe\u0301", "ｃａｆé", last]), None)
-    assert len(set(next(iter(found.values()))[:3])) == 1
+    found = labels(column_of(["café", "cafe\u0301", "ｃａｆé", "Café.", last]), None)
+    assert len(set(next(iter(found.values()))[:4])) == 1
 
 
 def test_a_title_is_skipped_above_a_table_with_few_labels():

@@ -78,6 +78,10 @@ FORMS = {
     "a json array in an object": json.dumps({"count": 3, "data": OBJECTS}, indent=2).encode(),
     "indented objects in a row": "\n".join(json.dumps(each, indent=2) for each in OBJECTS).encode(),
     "json lines with comments": f"# Tickets\n{JSONL}# end\n".encode(),
+    "a json array under a comment": f"// Tickets\n{json.dumps(OBJECTS, indent=2)}".encode(),
+    "a table in a markdown fence": f"```csv\n{CSV}```\n\n".encode(),
+    "json lines in a markdown fence": f"\n```\n{JSONL}```".encode("utf-16"),
+    "a json array in a markdown fence": f"```json\r\n{json.dumps(OBJECTS)}\r\n```\r\n".encode(),
     "json lines": JSONL.encode(),
     "json lines, gzip and bom": gzip.compress(JSONL.encode("utf-8-sig")),
     "json lines, key case": JSONL.replace('"label": "help"', '"Label ": "help"').encode(),
@@ -131,6 +135,11 @@ def test_a_bad_row_is_reported_with_its_line_and_takes_no_other_with_it(saved, r
 )
 def test_a_bad_json_line_is_reported(saved, row):
     assert read(saved(f"{JSONL}{row}\n{JSONL}")) == [*ROWS, 4, *ROWS]
+
+
+def test_a_fence_inside_a_cell_is_part_of_its_text(saved):
+    code = "It fails:\n```\nrun()\n```\nWhy?"
+    assert read(saved(f'```csv\ntext,label\n"{code}",help\n```')) == [(code, "help")]
 
 
 def test_tab_separated_text_may_hold_bare_quotes(saved):
@@ -263,6 +272,8 @@ def test_a_repeated_column_name_is_ambiguous(saved):
         (gzip.compress(CSV.encode())[:-12], "incomplete gzip"),
         (b"PK\x03\x04", "not an .xlsx"),
         (b'[{"text": "a"},', "line 1: it is not valid JSON"),
+        (b'[{"text": "a"},\n]', "trailing comma"),
+        (b'{"text": "a", }', "trailing comma"),
         (b'{"oops', "line 1: it is not valid JSON"),
         (CSV.encode("utf-16")[:-1], "damaged text"),
         (b"text\n" + b"a" * 1_000_001, "line 2 is over the limit of 1,000,000"),
