@@ -11,6 +11,9 @@ from laya_runtime.errors import InputError, LayaError
 from laya_runtime.questions import State
 from laya_tui.document.document import Document
 
+# Quick typing, or an input method, brings a few keys at once. A terminal may send a paste as keys too.
+_MOST_KEYS_AT_ONCE = 10
+
 
 class NotAgreed(LayaError):
     """The user has not agreed to send the open text to this server."""
@@ -47,9 +50,10 @@ class Consent:
         if path.absolute() != named:
             self.text_arrived()
 
-    def edited(self, before: Document, after: Document) -> None:
+    def edited(self, before: Document, after: Document, keys_typed: int = 0) -> None:
         """Typing, and moving text between the state and the cases, bring nothing new."""
-        if _brings_a_case(before, after) or _brings_a_state(before, after):
+        typed = min(keys_typed, _MOST_KEYS_AT_ONCE) or 1
+        if _brings_a_case(before, after) or _brings_a_state(before, after, typed):
             self.text_arrived()
 
 
@@ -57,9 +61,11 @@ def _brings_a_case(before: Document, after: Document) -> bool:
     return after.cases != before.cases and not all(_holds(before, case.state) for case in after.cases)
 
 
-def _brings_a_state(before: Document, after: Document) -> bool:
+def _brings_a_state(before: Document, after: Document, typed: int) -> bool:
+    if len(_inserted(before.state_text, after.state_text)) <= typed:
+        return False
     try:
-        return len(_inserted(before.state_text, after.state_text)) > 1 and not _holds(before, after.state)
+        return not _holds(before, after.state)
     except InputError:  # It is broken JSON now, but one key may mend it.
         return True
 

@@ -80,12 +80,14 @@ class LiveDocument:
     def palette(self) -> Palette:
         return theme.palette(self.app.current_theme.dark)
 
-    def edit(self, document: Document, *, undoable: bool = False, from_file: bool = False) -> None:
+    def edit(
+        self, document: Document, *, undoable: bool = False, from_file: bool = False, keys_typed: int = 0
+    ) -> None:
         if document == self.document:
             return
         if from_file:
             self.models.consent.text_arrived()
-        self.models.consent.edited(self.document, document)
+        self.models.consent.edited(self.document, document, keys_typed)
         if undoable:
             self.mark_undo()
         shown, own = self.document, self.open_file.document

@@ -17,6 +17,7 @@ from laya_tui.storage import history
 from laya_tui.storage.answer_cache import with_cache
 from laya_tui.storage.open_file import OpenFile
 from laya_tui.ui import outside_editor
+from tests.groups.topics import embed_by_subject, texts, write
 from tests.remote.screens import QUESTIONS, STATE, agree, asking
 from tests.ui.driver import document
 
@@ -137,6 +138,45 @@ async def test_what_is_pasted_imported_or_restored_is_held(far_server, monkeypat
         await ui.press("f2")
         await ui.retype("q: {type: noul, instructions: secret-wording}")
         await held_until_agreed(ui, far_server, "secret-wording")
+
+
+async def test_a_word_typed_quickly_is_sent_but_a_paste_that_arrives_as_keys_is_held(far_server):
+    async with asking(far_server, size=(80, 24)) as ui:
+        await ui.answered()
+        await ui.burst(*" today")
+        await ui.until(lambda: was_sent(far_server, "today") or HELD in ui.live.error)
+        assert not ui.live.error
+        await ui.burst(*" secret-keys of a paste")
+        await held_until_agreed(ui, far_server, "secret-keys")
+
+
+async def test_the_editors_undo_brings_back_no_text_that_was_held(far_server):
+    async with asking(far_server, document("", QUESTIONS, model="starter"), size=(80, 24)) as ui:
+        await ui.paste("secret")
+        await ui.command("Clear the state")
+        await ui.press("a", "ctrl+r")
+        await agree(ui, "would leave")
+        await ui.press("ctrl+z", "ctrl+z")
+        assert ui.document.state_text == "secret"
+        await held_until_agreed(ui, far_server, "secret")
+
+
+@pytest.mark.parametrize("which", [["enter"], ["down", "enter"]], ids=["newer", "earlier"])
+async def test_drift_asks_before_it_sends_the_other_files_rows(far_server, monkeypatch, which):
+    embed_by_subject(monkeypatch)
+    write("first.csv", texts(40))
+    write("other.csv", [f"secret-drift {text}" for text in texts(40)])
+    async with asking(far_server, size=(100, 30), data=Source(Path("first.csv"))) as ui:
+        await ui.until(lambda: ui.workspace.shows_row)
+        await ui.press("f9")
+        await agree(ui, "The 40 rows of first.csv")
+        await ui.press("9", *which)
+        await pick(ui, "other.csv")
+        await ui.sees("rows each of", "Send nothing")
+        await ui.until(lambda: ui.live.worker.idle)
+        assert not was_sent(far_server, "secret-drift")
+        await agree(ui, "would leave")
+        await ui.until(lambda: was_sent(far_server, "secret-drift"))
 
 
 async def test_after_a_refusal_no_view_sends_it_and_neither_does_a_comparison(far_server):

@@ -35,10 +35,16 @@ def editable(text: str) -> bool:
 
 
 class StateEditor(Editor):
+    keys_typed = 0
+    """The letters that were typed since the pane last took the text."""
+
     class Overflowed(Message):
         def __init__(self, text: str) -> None:
             super().__init__()
             self.text = text
+
+    def on_key(self, event: events.Key) -> None:
+        self.keys_typed += event.is_printable
 
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
@@ -126,7 +132,8 @@ class StatePane(Vertical):
 
     def on_editor_edited(self) -> None:
         self._shown = self._editor.text
-        self._workspace.edit(replace(self._workspace.document, state_text=self._shown))
+        keys_typed, self._editor.keys_typed = self._editor.keys_typed, 0
+        self._workspace.edit(replace(self._workspace.document, state_text=self._shown), keys_typed=keys_typed)
 
     def on_state_editor_overflowed(self, event: StateEditor.Overflowed) -> None:
         self._workspace.edit(replace(self._workspace.document, state_text=event.text))
