@@ -173,6 +173,12 @@ def test_users_text_stays_text_in_junit(cli, nasty):
     assert root.find(".//b") is None
 
 
+def test_junit_counts_skipped_checks_only_where_its_schema_allows(cli, nasty):
+    root = ElementTree.fromstring(cli(f"{nasty} junit").out)
+    assert set(root.attrib) <= {"name", "time", "tests", "failures", "errors"}
+    assert all("skipped" in suite.attrib for suite in root)
+
+
 def test_options_the_top_three_and_slices_are_reported(cli, folder):
     (folder / "four.yaml").write_text(QUESTIONS.replace("sales]", "sales, other]"))
     rows = [
