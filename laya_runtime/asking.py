@@ -1,13 +1,13 @@
 """The one answer path: a backend replies, a method merges the replies, and a policy decides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from laya_runtime.answer import Answer
 from laya_runtime.backends.backend import Backend, Request, RequestOptions
 from laya_runtime.kinds import Question
 from laya_runtime.methods.combining import as_shown, combine_methods
-from laya_runtime.methods.rounds import run, together
+from laya_runtime.methods.rounds import run
 from laya_runtime.questions import State
 from laya_runtime.specification.settings import Settings
 
@@ -18,8 +18,8 @@ def ask(
     questions: Sequence[Question],
     settings: Settings,
     options: RequestOptions,
-) -> list[list[Answer]]:
-    """For each state, an answer to each question."""
+) -> Iterator[list[Answer]]:
+    """For each state, an answer to each question. No work is done until they are read."""
     states, budgets = [settings.as_read(state) for state in states], settings.budgets
     plans, policies = [], []
     for question in questions:
@@ -27,6 +27,7 @@ def ask(
         plans.append((combine_methods(backend, question, method, budgets), as_shown(question, method)))
         policies.append(settings.policy(question, backend.name))
 
-    methods = together([ask_one(Request(state, shown)) for state in states for ask_one, shown in plans])
-    merged = iter(run(methods, lambda requests: backend.ask(requests, budgets, options)))
-    return [list(map(Answer.of, questions, islice(merged, len(questions)), policies)) for _ in states]
+    methods = [ask_one(Request(state, shown)) for state in states for ask_one, shown in plans]
+    merged = run(methods, lambda requests: backend.ask(requests, budgets, options))
+    for _ in states:
+        yield list(map(Answer.of, questions, islice(merged, len(questions)), policies))

@@ -5,7 +5,7 @@ Requests and replies are named tuples because a GPU answers one in microseconds,
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -136,8 +136,8 @@ class Backend(Protocol):
     def prompter(self) -> Prompter | None:
         """None where the backend's tokens cannot be seen. Its replies then have no `token_row`."""
 
-    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
-        """A reply to each request, in order."""
+    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> Iterable[Reply]:
+        """A reply to each request, in order. The first can be read while later ones are computed."""
 
     def count_tokens(self, state: State) -> int:
         """The state's length. A backend without tokens gives an estimate that errs high."""

@@ -13,7 +13,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from laya_runtime import engines
-from laya_runtime.backends.backend import Budgets, Collision, Reading, Reply, Request, RequestOptions
+from laya_runtime.backends.backend import Budgets, Collision, Meter, Reading, Reply, Request, RequestOptions
 from laya_runtime.backends.memory import Output
 from laya_runtime.checkpoints import catalog, digests, hub
 from laya_runtime.checkpoints.config import read_config
@@ -27,6 +27,7 @@ from laya_runtime.tokens.prompt import CACHED_PREFIXES, Prompter, TokenRow
 
 _MOST_PADDING = 4096
 _MOST_THREADS = 1024
+_REPLIES_AT_ONCE = 64  # The caller decodes this many in less time than a GPU takes for its next pack.
 _SMALL_MODEL_BYTES = 50_000_000
 _SEPARATORS = 4  # the special tokens round the instruction, the options and the state
 
@@ -92,15 +93,16 @@ class LocalBackend:
         """True while the GPU meets a shape for the first time, which can be slow. Any thread may ask."""
         return self._engine.compiling
 
-    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
-        started = time.perf_counter()
+    def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> Iterator[Reply]:
+        meter, started = options.meter or Meter(), time.perf_counter()
         rows = self._token_rows(requests, budgets)
-        prepared = time.perf_counter()
-        replies = list(map(self._reply, requests, rows, self._outputs(rows, options)))
-        if options.meter:
-            options.meter.prepare_ms += 1e3 * (prepared - started)
-            options.meter.forward_ms += 1e3 * (time.perf_counter() - prepared)
-        return replies
+        meter.prepare_ms += 1e3 * (time.perf_counter() - started)
+        replies = map(self._reply, requests, rows, self._outputs(rows, options))
+        for _ in range(0, len(rows), _REPLIES_AT_ONCE):
+            started = time.perf_counter()
+            some = list(islice(replies, _REPLIES_AT_ONCE))
+            meter.forward_ms += 1e3 * (time.perf_counter() - started)
+            yield from some
 
     def count_tokens(self, state: State) -> int:
         return len(self.prompter.tokenizer.encode(state_text(state)))

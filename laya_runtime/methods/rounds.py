@@ -4,9 +4,9 @@ A method is a generator. It yields the requests that it needs now, is sent their
 returns what they add up to. It never calls a backend, which is what lets methods share packs.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from laya_runtime.backends.backend import Reply, Request
 from laya_runtime.questions import State
@@ -54,31 +54,44 @@ def one_pass(request: Request) -> Rounds[Merged]:
     return Merged(replies[0].logits, replies[0], replies)
 
 
-def together(methods: Sequence[Rounds[T]]) -> Rounds[list[T]]:
-    """Advance all the methods by a round at a time, and return their results in order."""
-    results: list[Any] = [None] * len(methods)
-    to_send: dict[int, Any] = dict.fromkeys(range(len(methods)))  # None starts a generator
-    while True:
-        asked = {}
-        for index, replies in to_send.items():
+class _SideBySide(Generic[T]):
+    def __init__(self, methods: Sequence[Rounds[T]]) -> None:
+        self._methods = methods
+        self._asked = dict(enumerate(map(next, methods)))
+        self._finished: dict[int, T] = {}
+        self._next_to_give = 0
+
+    def requests(self) -> list[Request]:
+        """All that the methods need now. It is empty once they have finished."""
+        return [request for requests in self._asked.values() for request in requests]
+
+    def advance(self, replies: Iterable[Reply]) -> Iterator[T]:
+        """Send each method its replies, and give each result once all those before it have been given."""
+        unread, asked, self._asked = iter(replies), self._asked, {}
+        for index, requests in asked.items():
+            own = list(islice(unread, len(requests)))
             try:
-                asked[index] = methods[index].send(replies)
+                self._asked[index] = self._methods[index].send(own)
             except StopIteration as finished:
-                results[index] = finished.value
-        if not asked:
-            return results
-        answered = iter((yield [request for requests in asked.values() for request in requests]))
-        to_send = {index: list(islice(answered, len(requests))) for index, requests in asked.items()}
+                self._finished[index] = finished.value
+            while self._next_to_give in self._finished:
+                yield self._finished.pop(self._next_to_give)
+                self._next_to_give += 1
 
 
-def run(method: Rounds[T], ask: Callable[[list[Request]], list[Reply]]) -> T:
-    try:
-        requests = next(method)
-        while True:
-            requests = method.send(ask(requests))
-    except StopIteration as finished:
-        result: T = finished.value
-        return result
+def together(methods: Sequence[Rounds[T]]) -> Rounds[list[T]]:
+    """Make one method of several, which returns their results in order."""
+    running, results = _SideBySide(methods), list[T]()
+    while requests := running.requests():
+        results += running.advance((yield requests))
+    return results
+
+
+def run(methods: Sequence[Rounds[T]], ask: Callable[[list[Request]], Iterable[Reply]]) -> Iterator[T]:
+    """Give the methods' results in order. The caller can use one while a GPU works on the next."""
+    running = _SideBySide(methods)
+    while requests := running.requests():
+        yield from running.advance(ask(requests))
 
 
 def all_passes(results: Sequence[Merged]) -> list[Reply]:

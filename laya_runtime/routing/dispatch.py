@@ -138,7 +138,7 @@ class Dispatcher:
         if self.remote is None or self.remembers_a_server:
             memory = self._memories.setdefault(backend, OutputMemory())
         started, options = time.perf_counter(), RequestOptions(memory=memory, pause=pause, meter=meter)
-        answered = ask(backend, states, questions, settings, options)
+        answered = list(ask(backend, states, questions, settings, options))
         if meter:
             meter.total_ms += 1e3 * (time.perf_counter() - started)
         if self.remote is None:

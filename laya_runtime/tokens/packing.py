@@ -69,7 +69,8 @@ class Pack:
         first, last, types = by_row.repeat(lengths, axis=1)
         markers = [start + marker for start, row in zip(starts, row_markers, strict=True) for marker in row]
         reads, counts = np.array(starts + markers, np.int32), list(map(len, row_markers))
-        return cls(as_floats(table[distinct]), distinct.searchsorted(ids), first, last, types, reads, counts)
+        embeddings = as_floats(table.take(distinct, axis=0))
+        return cls(embeddings, distinct.searchsorted(ids), first, last, types, reads, counts)
 
     def by_row(self, at_markers: Iterable[float]) -> list[tuple[float, ...]]:
         """Share out a value for each marker among the rows."""

@@ -81,7 +81,7 @@ class AnswerCache:
             size = max(self._step, _LEAST_SERVER_STEP) if backend.engine == SERVER else self._step
             step, missing = missing[:size], missing[size:]
             started = time.monotonic()
-            fresh = backend.ask([requests[at] for at in step], budgets, options)
+            fresh = list(backend.ask([requests[at] for at in step], budgets, options))
             self._step = int(_SAVE_SECONDS * len(step) / max(time.monotonic() - started, 1e-3)) + 1
             self._file.put(
                 {keys[at]: _pack(reply) for at, reply in zip(step, fresh, strict=True) if _lasts(reply)}

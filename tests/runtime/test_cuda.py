@@ -217,6 +217,17 @@ def test_runs_that_take_turns_keep_their_own_results(gpu, tiny):
     assert list(in_turns) == list(zip(alone, alone[::-1], strict=True))
 
 
+def test_a_batch_is_decoded_while_the_card_works_on_its_later_packs(gpu, tiny, monkeypatch):
+    agent, events = laya.load(tiny, engine="cuda"), []
+    monkeypatch.setattr(
+        gpu, "replay", lambda graph, replay=gpu.replay: (replay(graph), events.append("pass"))
+    )
+    monkeypatch.setattr("laya_runtime.agent.result", lambda answers: events.append("result"))
+    agent.predict_batch(["a"] * 100, {"q": {"type": "noul", "instructions": "Is it?"}}, batch_size=10)
+    assert (events.count("pass"), events.count("result")) == (10, 100)
+    assert "pass" in events[events.index("result") :]
+
+
 def test_a_pack_of_many_distinct_tokens_gets_more_memory_to_be_sent_from(gpu, tiny, monkeypatch):
     monkeypatch.setattr(engine, "_FIRST_INBOX_BYTES", 4096)
     agent = laya.load(tiny, engine="cuda")

@@ -52,7 +52,7 @@ def choice(labels, id="q"):
 
 def answer(backend, question, state="text", **method):
     settings = Settings(methods={"q": parse_method(method)})
-    return ask(backend, [state], [question], settings, RequestOptions())[0][0]
+    return next(ask(backend, [state], [question], settings, RequestOptions()))[0]
 
 
 @given(st.lists(st.integers(-20, 20), min_size=1, unique=True), st.integers(2, 9))
@@ -67,7 +67,7 @@ def test_a_round_is_shared_by_every_question_and_state():
     backend = Scripted()
     methods = {"a": parse_method({"tournament": 3, "orders": 2}), "b": parse_method({"tournament": 5})}
     questions = [choice(range(9), "a"), choice(range(9), "b"), choice(range(2), "c")]
-    ask(backend, ["one", "two"], questions, Settings(methods=methods), RequestOptions())
+    list(ask(backend, ["one", "two"], questions, Settings(methods=methods), RequestOptions()))
     assert [len(requests) for requests in backend.rounds] == [2 * (6 + 2 + 1), 2 * (2 + 1)]
 
 

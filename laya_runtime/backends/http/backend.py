@@ -35,9 +35,8 @@ class HttpBackend:
 
     def predict(self, state: State, questions: Questions, pause: Callable[[], None] | None = None) -> Result:
         """As `Agent.predict`. Nothing is remembered, so each call goes to the server."""
-        return result(
-            ask(self, [state], parse_questions(questions), Settings(), RequestOptions(pause=pause))[0]
-        )
+        (answers,) = ask(self, [state], parse_questions(questions), Settings(), RequestOptions(pause=pause))
+        return result(answers)
 
     def ask(self, requests: Sequence[Request], budgets: Budgets, options: RequestOptions) -> list[Reply]:
         def send(missing: Sequence[Request]) -> list[Reply]:

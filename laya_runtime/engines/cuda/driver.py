@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -78,8 +78,9 @@ class Memory:
     address: int
     nbytes: int
 
-    def as_array(self) -> Array:
-        """View pinned memory as bytes. The view is valid only while this object lives."""
+    @cached_property
+    def bytes(self) -> Array:
+        """A view of pinned memory, which is valid only while this object lives."""
         return np.ctypeslib.as_array((ctypes.c_uint8 * self.nbytes).from_address(self.address))
 
 

@@ -78,7 +78,7 @@ class _Workspace:
     def __init__(self, gpu: driver.Gpu, sizes: Sequence[int]) -> None:
         self.sizes = device_bytes, result_bytes = sizes
         self.device, self.outbox = gpu.allocate(device_bytes), gpu.pin(result_bytes)
-        self.results = self.outbox.as_array().view(np.float32)
+        self.results = self.outbox.bytes.view(np.float32)
         self.graphs: OrderedDict[Shape, driver.Graph] = OrderedDict()
 
 
@@ -162,7 +162,7 @@ class _Runner:
         nbytes = indices.nbytes + embeddings.nbytes
         if nbytes > self._inbox.nbytes:
             self._inbox = self._gpu.pin(power_of_two(nbytes))
-        sent = self._inbox.as_array()[:nbytes]
+        sent = self._inbox.bytes[:nbytes]
         sent[: indices.nbytes].view(np.int32)[:] = indices
         sent[indices.nbytes :].view(np.float16)[:] = embeddings.ravel()
         self._gpu.upload(space.device.address, sent)
