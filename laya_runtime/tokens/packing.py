@@ -60,7 +60,7 @@ class Pack:
         lengths = [len(row.ids) for row in rows]
         *starts, total = bounds = [0, *accumulate(lengths)]
         ids = np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32, total)
-        distinct = np.unique(ids)
+        distinct = _distinct(ids)
         if distinct[-1] >= len(table):
             raise CheckpointError(
                 f"The tokenizer gave id {distinct[-1]}, but the encoder's vocab_size is {len(table)}."
@@ -69,7 +69,7 @@ class Pack:
         first, last, types = by_row.repeat(lengths, axis=1)
         markers = [start + marker for start, row in zip(starts, row_markers, strict=True) for marker in row]
         reads, counts = np.array(starts + markers, np.int32), list(map(len, row_markers))
-        embeddings = as_floats(table.take(distinct, axis=0))
+        embeddings = as_floats(table[distinct])
         return cls(embeddings, distinct.searchsorted(ids), first, last, types, reads, counts)
 
     def by_row(self, at_markers: Iterable[float]) -> list[tuple[float, ...]]:
@@ -90,6 +90,13 @@ class Pack:
         per_token[:, used:] = per_token[:, used - 1 : used]
         indices[4 * length : 4 * length + len(self.reads)] = self.reads
         return indices
+
+
+def _distinct(ids: Array) -> Array:
+    """`np.unique` takes twice as long, and its import of `numpy.ma` delays the first answer by 10 ms."""
+    ordered, is_new = np.sort(ids), np.ones(len(ids), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def round_up(count: int, multiple: int) -> int:
