@@ -18,6 +18,7 @@ from laya_tui.terminal.text import megabytes
 MAX_BYTES = 200_000_000  # on disk, and once expanded
 MAX_ROW_CHARACTERS = 1_000_000
 _FENCE = re.compile(r"\s*```\w*\s*")
+_START_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,8 @@ def open_text(path: Path, encoding: str | None) -> TextFile:
         data = raw.read(MAX_BYTES + 1)
     check_size(path, len(data))
     file = TextFile(path, encoding_of(data, path, encoding))
-    return (
-        replace(file, fence_lines=_fence_lines(file)) if file.read(100).lstrip().startswith("```") else file
-    )
+    is_fenced = file.read(_START_CHARACTERS).lstrip().startswith("```")
+    return replace(file, fence_lines=_fence_lines(file)) if is_fenced else file
 
 
 def _fence_lines(file: TextFile) -> tuple[int, ...]:

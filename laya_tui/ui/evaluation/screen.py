@@ -93,7 +93,8 @@ class EvaluationScreen(Screen[None]):
         self._live.changed.subscribe(self, self._follow)
         self._live.follow()
         self._follow()
-        if self._live.is_held and self._page != "drift":  # which asks about both of its files at once
+        # The drift page asks for consent itself, for both of its files at once.
+        if self._live.is_held and self._page != "drift":
             self.call_after_refresh(self.action_resume)
 
     def on_unmount(self) -> None:
