@@ -1,11 +1,13 @@
 """A whole table, its evaluation and its tuning, on a server."""
 
+import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 
 from laya_runtime.specification.data import Source
+from laya_tui.runs.run import Run
 from tests.remote.mock_server import answer_when
 from tests.remote.screens import agree, asking, host
 from tests.remote.test_commands import write_rows
@@ -101,7 +103,13 @@ async def test_the_report_lists_the_rows_that_the_server_refused(server):
         await ui.sees("100% right · 1 left out")
 
 
-async def test_a_table_stops_if_the_server_never_gives_probabilities(server):
+async def test_a_table_stops_if_the_server_never_gives_probabilities(server, monkeypatch):
+    def check_on_a_busy_screen(run, check=Run.check_measurable):
+        if len(run.unmeasured) > 20:
+            time.sleep(1)
+        check(run)
+
+    monkeypatch.setattr(Run, "check_measurable", check_on_a_busy_screen)
     write_rows(50)
     answer_when(server, "", {"type": "choice", "choice": "refund"})
     async with table_on(server) as ui:

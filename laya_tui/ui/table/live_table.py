@@ -1,5 +1,6 @@
 """Keep an open table's answers, labels and listing following the document."""
 
+import threading
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -228,8 +229,17 @@ class LiveTable:
             live.post(self.refresh)
 
     def _work_through(self, filler: Filler) -> None:
+        live = self._workspace.live
         for run, batch in filler:
-            self._workspace.live.post(self._take_batch, run, batch)
+            live.post(self._take_batch, run, batch)
+            if batch.answers and all(answer.lacks_probabilities for _, _, answer in batch.answers):
+                self._wait_for_the_screen()  # It may end the run, and every further row would be paid for.
+
+    def _wait_for_the_screen(self) -> None:
+        live, caught_up = self._workspace.live, threading.Event()
+        live.post(caught_up.set)
+        while not caught_up.wait(_REDRAW_SECONDS):
+            live.worker.pause()
 
     def _take_batch(self, run: Run, batch: Batch) -> None:
         run.add(batch)
