@@ -1,10 +1,13 @@
 """Turn the values in a request into text."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from laya_runtime.errors import InputError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def as_text(value: Any) -> str:
@@ -33,6 +36,11 @@ def as_json(value: Any, what: str, *, lenient: bool) -> str:
         return json.dumps(value, ensure_ascii=False, default=convert)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{what} cannot be written as JSON: {error}.") from None
+
+
+def without_surrogates(text: str) -> str:
+    """Half an emoji becomes U+FFFD, as neither a tokenizer nor a server takes it."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def described(value: Any) -> str:

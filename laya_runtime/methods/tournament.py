@@ -10,6 +10,12 @@ from laya_runtime.kinds import Question
 from laya_runtime.methods.rounds import AskFunction, Merged, Rounds, all_passes, together
 
 T = TypeVar("T")
+_USUAL_SIZE = 20
+
+
+def usual_size(options: int) -> int | None:
+    """The `tournament` for a choice that was built from data. None means that it needs none."""
+    return _USUAL_SIZE if options > _USUAL_SIZE else None
 
 
 def groups_of(field: Sequence[T], size: int) -> list[Sequence[T]]:

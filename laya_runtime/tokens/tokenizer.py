@@ -12,8 +12,8 @@ import tokenizers
 
 from laya_runtime.checkpoints.config import read_json
 from laya_runtime.errors import CheckpointError
+from laya_runtime.values import without_surrogates
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _VISIBLE = re.compile(r"\S")
 
 
@@ -39,7 +39,7 @@ class Tokenizer:
 
     def encode(self, text: str) -> tuple[int, ...]:
         """Tokenise one piece of a row. Users' text can never produce an option marker."""
-        text = _SURROGATE.sub("\ufffd", text.replace(self._mask_text, " "))
+        text = without_surrogates(text.replace(self._mask_text, " "))
         return tuple(self._backend.encode(text, add_special_tokens=False).ids)
 
     def decode(self, ids: Sequence[int]) -> str:

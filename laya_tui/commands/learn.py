@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from laya_runtime.errors import DownloadError
+from laya_runtime.methods import tournament
 from laya_tui.answering.models import Models
 from laya_tui.commands import common, data, fitting
 from laya_tui.commands.progress import status_line
@@ -18,8 +19,6 @@ from laya_tui.storage.answer_cache import with_cache
 from laya_tui.terminal import console, options
 from laya_tui.tuning.lessons import learn_file
 from laya_tui.tuning.result import Goals
-
-_MOST_OPTIONS_AT_ONCE = 20
 
 
 def learn(
@@ -57,16 +56,13 @@ def learn(
     if questions is None and preset is None:
         document = _asked_plainly(document)
     start = replace(document, **options.given(model=model, max_len=max_len, head_max_len=head_max_len))
-    models, goals = (
-        with_cache(Models(interactive=False, **options.load_options(context.params))),
-        Goals(right, catch),
-    )
+    models = with_cache(Models(interactive=False, **options.load_options(context.params)))
     try:
         loaded = fitting.load_embedder(models, embedder, start, selection)
     except DownloadError as error:
         raise DownloadError(f"{error} To learn with no download, give --embedder starter.") from None
     with status_line() as show:
-        learned, lessons = learn_file(models, start, selection, loaded, goals, show)
+        learned, lessons = learn_file(models, start, selection, loaded, Goals(right, catch), show)
 
     try:
         if output:
@@ -97,7 +93,6 @@ def _asked_plainly(document: Document) -> Document:
     """A choice between a data set's own labels is asked best in plain words, and a few at a time."""
     for question in document.questions:
         if not question.is_ordered:
-            has_many = len(question.options) > _MOST_OPTIONS_AT_ONCE
-            tournament = _MOST_OPTIONS_AT_ONCE if has_many else None
-            document = document.with_method(str(question.id), spelling="words", tournament=tournament)
+            size = tournament.usual_size(len(question.options))
+            document = document.with_method(str(question.id), spelling="words", tournament=size)
     return document

@@ -16,6 +16,7 @@ import numpy as np
 from laya_runtime.errors import InputError
 from laya_runtime.learning.embedder import unit_length
 from laya_runtime.learning.words import folded
+from laya_runtime.methods import tournament
 from laya_tui.data.arrays import Ints
 from laya_tui.data.clustering import Vectors, clusters, direction
 from laya_tui.data.group_names import Namer
@@ -25,7 +26,6 @@ SAMPLE_ROWS = 2_000
 MOST_GROUPS = 200
 QUESTION_ID = "category"
 _FEWEST_TEXTS = 8
-_MOST_OPTIONS_AT_ONCE = 20
 _ROWS_TO_LABEL = 20
 _ROWS_AT_ONCE = 1_024
 _TEXT_CHARACTERS = 1_000
@@ -220,8 +220,7 @@ def with_group_question(document: Document, grouping: Grouping, id: str = QUESTI
     if id in document.raw_questions:
         raise InputError(f"There is a question called {id!r} already. Give another name.")
     question = {"type": "choice", "instructions": "What is this about?", "criteria": names}
-    tournament = _MOST_OPTIONS_AT_ONCE if len(names) > _MOST_OPTIONS_AT_ONCE else None
-    return document.with_question(id, question).with_method(id, tournament=tournament)
+    return document.with_question(id, question).with_method(id, tournament=tournament.usual_size(len(names)))
 
 
 def check_enough_texts(rows: int, distinct: int, count: int | None = None) -> None:

@@ -13,6 +13,7 @@ from laya_tui.data.sheet import CASE
 from laya_tui.render.server_text import cost_words
 from laya_tui.render.words import counted, model_name
 from laya_tui.reports.blocks import Block, Heading, Item, Items, Line, Span, quote
+from laya_tui.reports.question import others_in_json
 from laya_tui.runs.agreement import Agreement, Spent
 from laya_tui.runs.run import Answers
 
@@ -25,7 +26,7 @@ def blocks(agreement: Agreement) -> Iterator[Block]:
     yield Items(sides(agreement))
     for id, question in agreement.questions.items():
         more = int(question.differs.sum()) - SHOWN_ROWS
-        rest = [Item(Span(f"  --json has the other {more:,}.", "muted"))] if more > 0 else []
+        rest = [Item(Span(f"  {others_in_json(more)}", "muted"))] if more > 0 else []
         yield Items([Item(question_line(agreement, id)), *disagreements(agreement, id), *rest])
 
 

@@ -20,6 +20,7 @@ from laya_tui.reports.blocks import (
     named_model,
     quote,
 )
+from laya_tui.reports.question import others_in_json
 from laya_tui.runs.label_set import TRUE, Counts, LabelSet
 
 HEADINGS = ("Label", "rows", "answered", "precision", "recall", "F1")
@@ -34,7 +35,7 @@ def blocks(labels: LabelSet, by: Sequence[str] = ()) -> Iterator[Block]:
     rows: list[list[Line]] = [[quote(id), *figures(counts)] for id, counts in ranked[:_SHOWN_LABELS]]
     yield Table(HEADINGS, rows)
     if len(ranked) > _SHOWN_LABELS:
-        yield Paragraph(f"--json has the other {len(ranked) - _SHOWN_LABELS:,}.", "muted")
+        yield Paragraph(others_in_json(len(ranked) - _SHOWN_LABELS), "muted")
     for column in by:
         slices: list[list[Line]] = [
             [quote(value) if value else "(empty)", f"{part.count:,}", *map(percent, _shares(part).values())]

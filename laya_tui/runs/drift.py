@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from laya_tui.data.arrays import NONE, Flags, Floats, Ints
 from laya_tui.data.groups import Embedded
 from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
-from laya_tui.runs.filling import fill
+from laya_tui.runs.evaluation import fill_whole
 from laya_tui.runs.grouping import RowEmbedder
 from laya_tui.runs.novelty import Novelty
 from laya_tui.runs.run import Answers, Run
@@ -168,6 +168,10 @@ def measure_drift(
     embedder: RowEmbedder, document: Document, new: Side, reference: Side, show: Callable[[str], None]
 ) -> Drift:
     """Embed the rows of both sides, and answer them as the file ships. `show` is told the progress."""
+
+    def show_answering(name: str, done: int, total: int) -> None:
+        show(f"Answering {name}: {done:,} of {total:,} answers")
+
     embedded, answers = [], []
     for sheet, rows, _ in (new, reference):
         name, parts = sheet.dataset.path.name, list[Embedded]()
@@ -175,14 +179,8 @@ def measure_drift(
             parts.append(part)
             show(f"Embedding {name}: {sum(len(each.rows) for each in parts):,} of {len(rows):,} rows")
         embedded.append(Embedded.joined(parts))
-        runs, done = [Run(Setup.of(document, question), sheet) for question in document.questions], 0
-        for batch in fill(embedder.models, runs, rows, embedder.pause):
-            done += len(batch.rows)
-            show(f"Answering {name}: {done:,} of {len(rows) * len(runs):,} answers")
-            for run in runs:
-                run.check_measurable()
-        for run in runs:
-            run.check_measurable(is_whole=True)
+        runs = [Run(Setup.of(document, question), sheet) for question in document.questions]
+        fill_whole(embedder.models, runs, partial(show_answering, name), rows, embedder.pause)
         answers.append([run.answers(document) for run in runs])
     questions = [QuestionDrift.of(before, after) for after, before in zip(*answers, strict=True)]
     return Drift(new, reference, embedder.name, Novelty.of(*embedded), questions)

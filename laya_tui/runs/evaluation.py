@@ -14,7 +14,7 @@ from laya_tui.data.selection import Selection
 from laya_tui.data.sheet import Sheet
 from laya_tui.document.document import Document
 from laya_tui.runs.figures import Figures
-from laya_tui.runs.filling import fill
+from laya_tui.runs.filling import Pause, fill
 from laya_tui.runs.run import Run
 from laya_tui.runs.score import Score
 from laya_tui.runs.setup import Setup
@@ -65,14 +65,20 @@ def scored(selection: Selection, runs: Mapping[str, Run], settings: Settings) ->
     return Evaluation(selection, scores)
 
 
-def fill_whole(models: Dispatcher, runs: Sequence[Run], show: ShowProgress, rows: Ints | None = None) -> None:
+def fill_whole(
+    models: Dispatcher,
+    runs: Sequence[Run],
+    show: ShowProgress,
+    rows: Ints | None = None,
+    pause: Pause | None = None,
+) -> None:
     """Answer these rows, or all, of each run's sheet. This raises if a run fails, or cannot be measured."""
     by_sheet = defaultdict(list)
     for run in runs:
         by_sheet[run.sheet].append(run)
     done, total = 0, sum(int((~(run.asked if rows is None else run.asked[rows])).sum()) for run in runs)
     for sheet, some in by_sheet.items():
-        for batch in fill(models, some, np.arange(len(sheet)) if rows is None else rows):
+        for batch in fill(models, some, np.arange(len(sheet)) if rows is None else rows, pause):
             done += len(batch.rows)
             show(done, total)
             for run in some:

@@ -1,7 +1,6 @@
 """Turn requests into calls: the JSON bodies that go to a server, each within its limits."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from laya_runtime.backends.backend import Budgets, Request
 from laya_runtime.errors import InputError
 from laya_runtime.kinds import Question
 from laya_runtime.questions import State, state_text
+from laya_runtime.values import without_surrogates
 
 T = TypeVar("T")
 
@@ -22,7 +22,6 @@ _MAX_BATCH_CHARACTERS = 400_000  # under 2 MiB in any script
 MAX_BATCH_PASSES = 64
 """A server that computes one call at a time keeps the next keystroke waiting for this many at most."""
 LAYAS_QUESTION_FIELDS = ("labels", "option_order")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,10 @@ class Call:
         """A method asks one question in several ways, and each needs an id of its own."""
         ids: list[str] = []
         for question in self.questions:
-            id, number = _whole_characters(str(question.id)), 1
+            id, number = without_surrogates(str(question.id)), 1
             while id in ids:
                 number += 1
-                id = _whole_characters(f"{question.id}_{number}")
+                id = without_surrogates(f"{question.id}_{number}")
             ids.append(id)
         return ids
 
@@ -55,7 +54,7 @@ class Call:
             for id, question in zip(self.ids, self.questions, strict=True)
         }
         body |= _without(_budget_fields(budgets), left_out)
-        return _whole_characters(json.dumps(body, ensure_ascii=False, default=dict)).encode()
+        return without_surrogates(json.dumps(body, ensure_ascii=False, default=dict)).encode()
 
     def of_states(self, part: slice) -> "Call":
         return Call(self.states[part], self.questions, self.places[part])
@@ -113,7 +112,7 @@ def option_keys(question: Question) -> list[str]:
         option.text.removesuffix(f": {option.description}") if option.description else option.text
         for option in question.options
     ]
-    return list(map(_whole_characters, labels))
+    return list(map(without_surrogates, labels))
 
 
 def question_json(question: Question) -> Mapping[str, Any]:
@@ -151,11 +150,6 @@ def _budget_fields(budgets: Budgets) -> dict[str, int]:
 
 def _without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in names}
-
-
-def _whole_characters(text: str) -> str:
-    """Servers reject half an emoji, so it becomes U+FFFD, as it does in our tokenizer."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def _noul_word(text: str, description: str) -> str:

@@ -87,7 +87,7 @@ class SimilarView(View):
 
         def job() -> None:
             found = []
-            for row, cosine in pool.nearest(models, document.as_read(document.state), labels, _NEIGHBOURS):
+            for row, cosine in pool.nearest(models, document.state_as_read, labels, _NEIGHBOURS):
                 state = labels.sheet.shape.state(labels.sheet.rows[row])
                 found.append(
                     _Neighbour(row, cosine, labels.question.display_name(int(labels.option[row])), state)
