@@ -52,8 +52,8 @@ class Consent:
 
     def edited(self, before: Document, after: Document, keys_typed: int = 0) -> None:
         """Typing, and moving text between the state and the cases, bring nothing new."""
-        typed = min(keys_typed, _MOST_KEYS_AT_ONCE) or 1
-        if _brings_a_case(before, after) or _brings_a_state(before, after, typed):
+        characters_allowed = max(1, min(keys_typed, _MOST_KEYS_AT_ONCE))
+        if _brings_a_case(before, after) or _brings_a_state(before, after, characters_allowed):
             self.text_arrived()
 
 
@@ -61,8 +61,8 @@ def _brings_a_case(before: Document, after: Document) -> bool:
     return after.cases != before.cases and not all(_holds(before, case.state) for case in after.cases)
 
 
-def _brings_a_state(before: Document, after: Document, typed: int) -> bool:
-    if len(_inserted(before.state_text, after.state_text)) <= typed:
+def _brings_a_state(before: Document, after: Document, characters_allowed: int) -> bool:
+    if len(_inserted(before.state_text, after.state_text)) <= characters_allowed:
         return False
     try:
         return not _holds(before, after.state)

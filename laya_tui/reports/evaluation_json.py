@@ -119,8 +119,12 @@ def _accuracy(score: Score) -> dict[str, Any]:
 
 
 def _slices(score: Score, column: str) -> list[dict[str, Any]]:
-    slices = (asdict(each) for each in by_value(score, column))
-    return [each | errors for each in slices for errors in [each.pop("errors") or asdict(Errors())]]
+    slices = []
+    for each in by_value(score, column):
+        fields = asdict(each)
+        del fields["errors"]
+        slices.append(fields | asdict(each.errors or Errors()))
+    return slices
 
 
 def _digests(score: Score, rows: Flags) -> dict[str, int]:

@@ -154,16 +154,12 @@ class LearnedAnswers(Answers):
         is_foreign = np.array([bool(each.fitted_on) for each in routes])[route[rows]] & ~skips
         predictions.logits[is_foreign] = asked_logits[is_foreign]
 
-        place, is_settled, cut = (
-            np.full(count, NONE, np.int32),
-            asked.asked & (asked.route == NONE),
-            asked.cut.copy(),
-        )
-        place[rows], is_settled[rows], cut[rows[skips]] = (
-            np.arange(len(rows)),
-            skips | asked.asked[rows],
-            False,
-        )
+        place = np.full(count, NONE, np.int32)
+        place[rows] = np.arange(len(rows))
+        is_settled = asked.asked & (asked.route == NONE)
+        is_settled[rows] = skips | asked.asked[rows]
+        cut = asked.cut.copy()
+        cut[rows[skips]] = False
         option, top, escalated = np.full(count, NONE, np.int16), np.full(count, np.nan), np.zeros(count, bool)
         top[rows] = np.exp(predictions.logits.max(axis=1))
         option[rows] = np.where(np.isnan(top[rows]), asked.option[rows], predictions.logits.argmax(axis=1))

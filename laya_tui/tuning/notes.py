@@ -65,9 +65,7 @@ def _lowered_without_rows(written: Document, final: Document, score: Score) -> l
         question = question_of(document, str(score.question.id))
         return document.method(question).bias_by_option(question) or (0.0,) * len(question.options)
 
-    shifts, labelled = (
-        np.subtract(bias(final), bias(written)),
-        np.unique(score.labels.option[score.labels.is_labelled]),
-    )
+    shifts = np.subtract(bias(final), bias(written))
+    labelled = np.unique(score.labels.option[score.labels.is_labelled])
     lowered = np.flatnonzero(shifts < shifts[labelled].mean()).tolist()
     return [score.question.display_name(index) for index in lowered if index not in labelled]
